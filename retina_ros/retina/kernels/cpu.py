@@ -1,0 +1,84 @@
+"""The CPU back end: hands NumPy arrays to the Numba kernels."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.lib.stride_tricks import as_strided
+from numpy.typing import NDArray
+
+from retina_ros.retina.kernels import cpu_project, cpu_sample
+from retina_ros.retina.kernels.workers import Workers
+from retina_ros.retina.tables import GatherTable, WindowTable, crop
+
+_NO_HEAT = np.empty(0, np.float32)
+
+
+class Cpu:
+    """Runs the operators on `threads` threads, of which the caller's is one."""
+
+    name = "cpu"
+
+    def __init__(self, threads: int = 1) -> None:
+        self.threads = threads
+        self.description = f"cpu, {threads} thread{'s' * (threads > 1)}"
+        self._workers = Workers(threads)
+
+    def array(self, data: Any) -> NDArray[Any]:
+        """View a NumPy array, or any other on the host, as a NumPy array."""
+        return np.asarray(data)
+
+    def empty(self, like: Any, shape: tuple[int, ...], dtype: type) -> NDArray[Any]:
+        """Return a new array for results."""
+        return np.empty(shape, dtype)
+
+    def sampler(self, table: WindowTable) -> Callable[..., None]:
+        """Return a function of (H×W×C frame, x, y, N×C result)."""
+        tables = (table.corners, table.nodes, cpu_sample.to_fixed(table.weights), table.weights)
+        rings = [table.runs[first:last] for first, last in itertools.pairwise(table.rings)]
+
+        def sample(frame: NDArray[np.uint8], x: int, y: int, out: NDArray[np.float32]) -> None:
+            channels = frame.shape[2]
+            row, pixel, channel = frame.strides
+            if pixel != channels or (channels > 1 and channel != 1) or row < 0:
+                frame, x, y = crop(frame, x, y, table.reach)
+                frame = frame.copy()
+                row = frame.shape[1] * channels
+            height, width, _ = frame.shape
+            length = (height - 1) * row + width * channels if frame.size else 0
+            pixels = as_strided(frame, (length,), (1,), writeable=False)
+            kernel = functools.partial(
+                cpu_sample.kernel(channels), pixels, (row, height, width), (x, y)
+            )
+            self._workers.map(lambda runs: kernel(runs, *tables, out.reshape(-1)), rings)
+
+        return sample
+
+    def spreader(self, table: WindowTable) -> Callable[..., None]:
+        """Return a function of (N×C vector, S×S×C result, optional S×S heat map)."""
+        tables = (table.reach, table.runs, table.corners, table.nodes, table.weights)
+
+        def spread(vector: NDArray[Any], out: NDArray[np.uint8], heat: Any = _NO_HEAT) -> None:
+            kernel = cpu_project.spread(vector.shape[1])
+            kernel(_floats(vector), *tables, out.reshape(-1), heat.reshape(-1))
+
+        return spread
+
+    def gatherer(self, table: GatherTable) -> Callable[..., None]:
+        """Return a function of (N×C vector, result)."""
+
+        def gather(vector: NDArray[Any], out: NDArray[np.uint8]) -> None:
+            kernel = cpu_project.gather(vector.shape[1])
+            kernel(_floats(vector), table.starts, table.nodes, table.weights, out.reshape(-1))
+
+        return gather
+
+
+def _floats(vector: NDArray[Any]) -> NDArray[np.float32]:
+    flat = np.ascontiguousarray(vector, np.float32).reshape(-1)
+    flat.flags.writeable = False  # Numba would compile again for the other kind
+    return flat

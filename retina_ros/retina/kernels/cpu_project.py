@@ -1,0 +1,116 @@
+"""The Numba kernels that turn imagevectors into images: gathers, and windows run backwards."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from retina_ros.retina.kernels import simd
+from retina_ros.retina.tables import BAND, TAPS
+
+CELL = 4  # floats that `spread` keeps for a pixel: three channels and the heat
+_GROUP = 4  # pixels finished at once
+_PAIR_LANES, _GROUP_LANES = 2 * CELL, _GROUP * CELL
+
+
+@functools.cache
+def gather(channels: int) -> Callable[..., None]:
+    """Return the gather kernel for 1 to 4 channels."""
+
+    @numba.njit(cache=True, nogil=True, _nrt=False)
+    def run(
+        values: NDArray[np.float32],
+        starts: NDArray[np.int32],
+        nodes: NDArray[np.int32],
+        weights: NDArray[np.float32],
+        out: NDArray[np.uint8],
+    ) -> None:
+        for output in range(len(starts) - 1):
+            total = simd.splat(np.float32(0), channels)
+            tap = starts[output]
+            while tap < starts[output + 1]:
+                for step in range(TAPS):
+                    at = numba.uintp(tap + step)
+                    value = simd.load(values, nodes[at] * channels, channels)
+                    total += value * simd.splat(weights[at], channels)
+                tap += TAPS
+            simd.store(out, output * channels, simd.to_bytes(total))
+
+    return run
+
+
+@functools.cache
+def spread(channels: int) -> Callable[..., None]:
+    """Return the back-projection kernel for 1 to 3 channels.
+
+    It sums into a few rows that are reused as the bands go by, so that they stay in the cache.
+    `heat` is filled unless it is empty.
+    """
+    pair_values = (tuple(range(channels)) + (channels,) * (CELL - channels)) * 2
+    heat_lanes = (1, 1, 1, 0) * 2
+    pair_columns = (0,) * CELL + (1,) * CELL
+    lone_column = (0,) * CELL + (2,) * CELL
+    heats = tuple(pixel * CELL + 3 for pixel in range(_GROUP))
+    divisors = tuple(lane for lane in heats for _ in range(CELL))
+    colours = tuple(pixel * CELL + c for pixel in range(_GROUP) for c in range(channels))
+
+    @numba.njit(cache=True, nogil=True, error_model="numpy")
+    def run(
+        values: NDArray[np.float32],
+        reach: int,
+        runs: NDArray[np.int64],
+        corners: NDArray[np.int16],
+        nodes: NDArray[np.int32],
+        weights: NDArray[np.float32],
+        out: NDArray[np.uint8],
+        heat: NDArray[np.float32],
+    ) -> None:
+        side = 2 * reach
+        pitch, rows = (side + 1) * CELL, BAND + runs[:, 2].max()
+        sums = np.zeros(rows * pitch, np.float32)
+        one = simd.shuffle(simd.splat(np.float32(1), 1), heat_lanes)
+        top = corners[:, 1].min() + reach
+        finished = 0
+        for index in range(len(runs) + 1):
+            band_top = side
+            if index < len(runs):
+                band_top = top + (corners[runs[index, 0], 1] + reach - top) // BAND * BAND
+            for y in range(finished, band_top):
+                line = y % rows * pitch
+                for group in range(0, side, _GROUP):
+                    x = min(group, side - _GROUP)
+                    cells = simd.load(sums, line + x * CELL, _GROUP_LANES)
+                    means = simd.to_bytes(cells / simd.shuffle(cells, divisors))
+                    simd.store(out, (y * side + x) * channels, simd.shuffle(means, colours))
+                    if len(heat):
+                        simd.store(heat, y * side + x, simd.shuffle(cells, heats))
+                sums[line : line + pitch] = 0
+            finished = band_top
+            if index == len(runs):
+                break
+            size, at = runs[index, 2], runs[index, 3]
+            for i in range(numba.uintp(runs[index, 0]), numba.uintp(runs[index, 1])):
+                sample = simd.load(values, nodes[i] * channels, channels)
+                value = simd.shuffle(sample, pair_values) + one
+                first = numba.uint32(corners[i, 1] + reach) % numba.uint32(rows) * pitch
+                first += (corners[i, 0] + reach) * CELL
+                for column in range(0, size, 2):
+                    across = simd.load(weights, at + size + column, 2)
+                    if column + 1 < size:
+                        pair = value * simd.shuffle(across, pair_columns)
+                    else:
+                        pair = value * simd.shuffle(across, lone_column)
+                    cell = first + column * CELL
+                    for row in range(size):
+                        down = simd.splat(weights[numba.uintp(at + row)], _PAIR_LANES)
+                        simd.store(sums, cell, simd.load(sums, cell, _PAIR_LANES) + pair * down)
+                        cell += pitch
+                        if cell >= len(sums):
+                            cell -= len(sums)
+                at += 2 * size
+
+    return run

@@ -1,0 +1,119 @@
+"""What goes into and comes out of the eye: plain values that mirror the ROS messages."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+MAX_SIDE = 16_384  # px, of any frame
+DEFAULT_FOV_DEG = 70.0  # across a camera of which nothing is known
+
+
+@dataclass(frozen=True)
+class Header:
+    """When and where something was captured. Whole nanoseconds survive being copied."""
+
+    nanoseconds: int = 0
+    frame_id: str = ""
+
+    @classmethod
+    def at(cls, time: float, frame_id: str = "") -> Header:
+        """Stamp a time in seconds."""
+        return cls(round(time * 1e9), frame_id)
+
+    @property
+    def time(self) -> float:
+        """The stamp in seconds."""
+        return self.nanoseconds * 1e-9
+
+
+@dataclass(frozen=True)
+class Pinhole:
+    """A frame's size and intrinsics, in pixels. (0, 0) is the centre of the top-left pixel.
+
+    Rays follow REP 103's body axes: x forward, y left, z up.
+    """
+
+    width: int
+    height: int
+    fx: float
+    fy: float
+    cx: float
+    cy: float
+
+    def __post_init__(self) -> None:
+        if not (0 < self.width <= MAX_SIDE and 0 < self.height <= MAX_SIDE):
+            raise ValueError(
+                f"a frame is 1 to {MAX_SIDE} px a side, not {self.width}×{self.height}"
+            )
+        if not (
+            self.fx > 0 and self.fy > 0 and math.isfinite(self.fx + self.fy + self.cx + self.cy)
+        ):
+            raise ValueError(f"intrinsics must be finite, with positive focal lengths: {self}")
+
+    @classmethod
+    def from_fov(cls, width: int, height: int, fov: float) -> Pinhole:
+        """Describe an ideal camera that sees `fov` radians across."""
+        focal = width / 2 / math.tan(fov / 2)
+        return cls(width, height, focal, focal, (width - 1) / 2, (height - 1) / 2)
+
+    def resized(self, width: int, height: int) -> Pinhole:
+        """Describe the same view with another number of pixels."""
+        x, y = width / self.width, height / self.height
+        cx, cy = (self.cx + 0.5) * x - 0.5, (self.cy + 0.5) * y - 0.5
+        return replace(
+            self, width=width, height=height, fx=self.fx * x, fy=self.fy * y, cx=cx, cy=cy
+        )
+
+    def ray(self, x: float, y: float) -> tuple[float, float, float]:
+        """Return a vector from the camera through a pixel."""
+        return 1.0, (self.cx - x) / self.fx, (self.cy - y) / self.fy
+
+    def pixel(self, ray: tuple[float, float, float]) -> tuple[float, float]:
+        """Return where a ray meets the image plane. One from behind lands far outside the frame."""
+        forward = max(ray[0], 1e-3)
+        return self.cx - self.fx * ray[1] / forward, self.cy - self.fy * ray[2] / forward
+
+    def clamp(self, x: float, y: float) -> tuple[float, float]:
+        """Return the nearest point in the frame."""
+        return min(max(x, 0), self.width - 1), min(max(y, 0), self.height - 1)
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A picture in one of the encodings of `encodings.py`: H×W×C, uint8 or uint16."""
+
+    header: Header
+    pixels: NDArray[np.generic]
+    encoding: str = "bgr8"
+
+
+@dataclass(frozen=True)
+class Fixation:
+    """Where the eye should look at the header's time, in pixels, and how that moves, in px/s."""
+
+    header: Header
+    x: float
+    y: float
+    x_velocity: float = 0.0
+    y_velocity: float = 0.0
+
+
+@dataclass(frozen=True)
+class ImageVector:
+    """All that the rest of the system learns of a frame."""
+
+    header: Header
+    retina_id: str
+    scale: float
+    fixation: tuple[int, int]
+    camera: Pinhole
+    samples: NDArray[np.uint8]  # N×3 in BGR order, or N×1 in grey
+
+    @property
+    def encoding(self) -> str:
+        """The name that sensor_msgs gives to such samples."""
+        return "mono8" if self.samples.shape[1] == 1 else "bgr8"

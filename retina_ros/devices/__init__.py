@@ -1,0 +1,1 @@
+"""Frame sources and pan-tilt heads, each behind one small interface."""

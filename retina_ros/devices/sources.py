@@ -1,0 +1,124 @@
+"""Where frames come from: video files, folders of pictures and V4L2 cameras."""
+
+from __future__ import annotations
+
+import math
+import stat
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, Protocol
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from retina_ros.devices import photos
+
+DEFAULT_FPS = 30.0
+
+Pixels = NDArray[np.uint8]
+
+
+class Source(Protocol):
+    """A supply of BGR frames. A `live` one sets its own pace, and `read` waits for it."""
+
+    fps: float
+    live: bool
+
+    def read(self) -> Pixels | None:
+        """Return the next frame in a new array, or None at the end."""
+
+    def close(self) -> None:
+        """Let go of the file or device."""
+
+
+class _Capture:
+    _capture: cv2.VideoCapture
+
+    def read(self) -> Pixels | None:
+        """Return the next frame, or None at the end."""
+        frame: Any = self._capture.read()[1]
+        return frame  # type: ignore[no-any-return]
+
+    def close(self) -> None:
+        """Let go of the file or device."""
+        self._capture.release()
+
+
+class Video(_Capture):
+    """A video file."""
+
+    live = False
+
+    def __init__(self, path: Path) -> None:
+        # An absolute path keeps FFmpeg from reading a colon in the name as a protocol.
+        self._capture = cv2.VideoCapture(str(path.absolute()), cv2.CAP_FFMPEG)
+        if not self._capture.isOpened():
+            raise ValueError(f"{path} is not a video that OpenCV can decode")
+        fps = self._capture.get(cv2.CAP_PROP_FPS)
+        self.fps = fps if math.isfinite(fps) and 0 < fps <= 1000 else DEFAULT_FPS
+
+
+class Folder:
+    """Pictures, one after another. One that cannot be read is reported and skipped."""
+
+    live = False
+    fps = DEFAULT_FPS
+
+    def __init__(self, paths: list[Path], warn: Callable[[str], object]) -> None:
+        self._paths, self._warn = iter(paths), warn
+
+    def read(self) -> Pixels | None:
+        """Return the next picture, or None at the end."""
+        for path in self._paths:
+            try:
+                return photos.read(path)
+            except (OSError, ValueError) as error:
+                self._warn(str(error))
+        return None
+
+    def close(self) -> None:
+        """Do nothing: no file stays open."""
+
+
+class V4l2(_Capture):
+    """A Video4Linux camera, asked for the nearest mode to a size and rate."""
+
+    live = True
+
+    def __init__(self, path: Path, size: tuple[int, int], fps: float) -> None:
+        self._capture = cv2.VideoCapture(str(path), cv2.CAP_V4L2)
+        if not self._capture.isOpened():
+            raise ValueError(
+                f"cannot capture from {path}: it is no V4L2 camera, another program has it, "
+                "or you are not in the 'video' group"
+            )
+        # Most USB cameras reach their full rate at large sizes only as MJPEG. Others ignore this.
+        self._capture.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))
+        self._capture.set(cv2.CAP_PROP_FRAME_WIDTH, size[0])
+        self._capture.set(cv2.CAP_PROP_FRAME_HEIGHT, size[1])
+        self._capture.set(cv2.CAP_PROP_FPS, fps)
+        self.fps = fps
+
+
+def frames(source: Source) -> Iterator[Pixels]:
+    """Read a source to its end."""
+    while (pixels := source.read()) is not None:
+        yield pixels
+
+
+def open_source(
+    name: str | Path,
+    warn: Callable[[str], object],
+    size: tuple[int, int] = (1280, 960),
+    fps: float = DEFAULT_FPS,
+) -> Source:
+    """Open a video, picture, folder or device by its path. `size` and `fps` are for a device."""
+    path = Path(name).expanduser()
+    if not path.exists():
+        raise FileNotFoundError(f"no such video, folder or device: {path}")
+    if path.is_dir():
+        return Folder(photos.find(path), warn)
+    if stat.S_ISCHR(path.stat().st_mode):
+        return V4l2(path, size, fps)
+    return Folder([path], warn) if path.suffix.lower() in photos.SUFFIXES else Video(path)

@@ -1,0 +1,51 @@
+"""The control law that turns the head after a target."""
+
+from __future__ import annotations
+
+from collections import deque
+
+from retina_ros.devices.heads import Pose
+from retina_ros.gaze.motion import AngleTrack
+from retina_ros.retina.angles import wrap
+
+
+class Pursuit:
+    """Feeds the target's velocity forward, and corrects the error that will be left.
+
+    A command acts `delay` seconds after it is sent. So the error is taken at that time, between
+    the target's predicted place and the head's once the commands on their way have acted.
+    """
+
+    def __init__(self, gain: float, delay: float, max_speed: float) -> None:
+        self._gain, self._delay, self._max_speed = gain, delay, max_speed
+        self._sent: deque[tuple[float, float, float]] = deque(maxlen=1000)
+
+    def rates(
+        self, tracks: tuple[AngleTrack, AngleTrack], head: Pose, now: float, period: float
+    ) -> tuple[float, float]:
+        """Return pan and tilt rates, for a head at `head` now and a command every `period`."""
+        gain = min(self._gain, 0.7 / period)  # a slow camera must not overshoot between frames
+        rates = []
+        for track, angle, coming in zip(
+            tracks, (head.pan, head.tilt), self._coming(now), strict=True
+        ):
+            error = wrap(track.predict(now + self._delay)[0] - angle - coming)
+            rate = track.predict(now + self._delay + period / 2)[1] + gain * error
+            rates.append(min(max(rate, -self._max_speed), self._max_speed))
+        return rates[0], rates[1]
+
+    def sent(self, rates: tuple[float, float], now: float) -> None:
+        """Note a command as it is sent."""
+        if self._sent and now < self._sent[-1][0]:
+            self._sent.clear()
+        self._sent.append((now, *rates))
+
+    def _coming(self, now: float) -> tuple[float, float]:
+        pan = tilt = 0.0
+        end, horizon = now, now - self._delay
+        for time, pan_rate, tilt_rate in reversed(self._sent):
+            span = max(end - max(time, horizon), 0)
+            pan, tilt, end = pan + pan_rate * span, tilt + tilt_rate * span, time
+            if time <= horizon:
+                break
+        return pan, tilt

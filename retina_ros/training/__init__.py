@@ -1,0 +1,1 @@
+"""Networks and their training. This is the only package that imports torch."""

@@ -1,0 +1,32 @@
+"""Scores a tracker on single examples, with no help from earlier frames."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from retina_ros.training.examples import Examples
+from retina_ros.vision.tracker import TO_FIND, Tracker
+
+_FOVEA = 0.1  # retina radii
+
+
+def score(tracker: Tracker, examples: Examples, count: int) -> dict[str, float]:
+    """Return errors in pixels at scale 1, and shares from 0 to 1."""
+    rows = []
+    for _ in range(count):
+        example = examples.make()
+        x, y, confidence = tracker.locate(example.samples)
+        miss = math.hypot(x - example.x, y - example.y) * tracker.model.cortex.retina.radius
+        far = math.hypot(example.x, example.y)
+        rows.append((example.radius > 0, confidence >= TO_FIND, far < _FOVEA, miss))
+    present, found, foveal, error = (np.array(column) for column in zip(*rows, strict=True))
+    return {
+        "examples": count,
+        "median_error_px": float(np.median(error[present])),
+        "median_foveal_error_px": float(np.median(error[present & foveal])),
+        "within_30_px": float(np.mean(error[present] <= 30)),
+        "found_when_present": float(np.mean(found[present])),
+        "none_when_absent": float(np.mean(~found[~present])),
+    }

@@ -1,0 +1,62 @@
+"""The tracker: a network that finds an orange ball in the cortical image."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
+
+from retina_ros.retina.angles import angles
+from retina_ros.retina.records import Header, ImageVector, Pinhole
+from retina_ros.vision.model import SHIPPED, Model
+
+TO_FIND = 0.8  # the confidence that a new target needs
+_TO_KEEP = 0.3  # and one that is where it was in the frame before
+_SAME_PLACE = 0.15  # retina radii
+
+
+@dataclass(frozen=True)
+class Target:
+    """What the tracker saw in one frame. If nothing is found, (x, y) is the fixation."""
+
+    header: Header
+    found: bool
+    confidence: float
+    x: float
+    y: float
+    camera: Pinhole
+    view_radius: float  # px from the fixation that the retina covers
+
+    @property
+    def offsets(self) -> tuple[float, float]:
+        """The pan and tilt from the optical axis to the target, in radians."""
+        return angles(self.camera.ray(self.x, self.y))
+
+
+class Tracker:
+    """Runs a tracker model, by default the shipped one. See `Model` for the other arguments."""
+
+    def __init__(self, model: str | Path = "", retina: str = "", backend: str = "auto") -> None:
+        path = Path(model).expanduser() if model else SHIPPED / "tracker.onnx"
+        self.model = Model(path, "tracker", retina, backend)
+        self._last: tuple[float, float] | None = None
+
+    def locate(self, samples: NDArray[Any]) -> tuple[float, float, float]:
+        """Return the best x and y, in retina radii from the fixation, and a confidence."""
+        (x, y), confidence = self.model.run(samples)
+        return float(x), float(y), float(confidence)
+
+    def track(self, vector: ImageVector) -> Target:
+        """Find the target in the next frame of a stream."""
+        self.model.check(vector.retina_id)
+        x, y, confidence = self.locate(vector.samples)
+        radius = self.model.cortex.retina.radius * vector.scale
+        point = vector.fixation[0] + x * radius, vector.fixation[1] + y * radius
+        kept = self._last is not None and math.dist(point, self._last) < _SAME_PLACE * radius
+        found = confidence >= (_TO_KEEP if kept else TO_FIND) and math.isfinite(x + y)
+        self._last = point if found else None
+        x, y = point if found else map(float, vector.fixation)
+        return Target(vector.header, found, confidence, x, y, vector.camera, radius)

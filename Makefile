@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+BUILD_INPUTS := pyproject.toml package.xml CMakeLists.txt $(wildcard cmake/* config/* launch/*.py msg/*)
+
+unexport _ROS_WHEELS_BOOTSTRAP_COMPLETE
+ifeq ($(shell uname -sm),Linux x86_64)
+# ROS 2 comes from wheels, which a sourced installation would shadow.
+unexport AMENT_PREFIX_PATH CMAKE_PREFIX_PATH LD_LIBRARY_PATH PYTHONPATH ROS_DISTRO RMW_IMPLEMENTATION
+else ifdef ROS_DISTRO
+# There are no wheels for this processor, so build against the sourced installation.
+VENV_FLAGS := --system-site-packages
+BUILD_TOOLS := scikit-build-core
+PIP_FLAGS := --no-build-isolation
+endif
+
+.PHONY: setup demo test
+setup: .venv/test-tools
+
+demo: .venv/installed
+	$(BIN)/retina demo $(ARGS)
+
+test: .venv/test-tools
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest $(ARGS)
+
+.venv/installed: $(BUILD_INPUTS)
+	$(PYTHON) -m venv $(VENV_FLAGS) .venv
+	$(BIN)/pip install --quiet --upgrade pip $(BUILD_TOOLS)
+	$(BIN)/pip install $(PIP_FLAGS) --editable .
+	touch $@
+
+# Apart from the rest, because the demo must not pull in NVIDIA's compiler.
+.venv/test-tools: .venv/installed
+	$(BIN)/pip install --quiet $(PIP_FLAGS) --editable '.[test]'
+	touch $@

@@ -1,0 +1,1 @@
+"""What `retina bench` measures: the library beside its peers, with no ROS."""

@@ -1,0 +1,45 @@
+"""The `retina` command. Each verb is a module with `add_arguments` and `run`."""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+import sys
+from collections.abc import Sequence
+
+from retina_ros.cli import runtime
+
+VERBS = {
+    "demo": "follow an orange ball with a simulated pan-tilt camera",
+    "run": "run ROS nodes in one process",
+    "track": "track an orange ball through a video",
+    "build": "grow a new retina",
+    "train": "train a network",
+    "bench": "time the retina beside its peers",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one verb, and return the exit status."""
+    argv = list(sys.argv[1:] if argv is None else argv)
+    parser = argparse.ArgumentParser(
+        prog="retina", description="Active vision with a software retina."
+    )
+    verbs = parser.add_subparsers(dest="verb", required=True, metavar="VERB")
+    runtime.prepare()
+    try:
+        for name, summary in VERBS.items():
+            verb = verbs.add_parser(
+                name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."
+            )
+            if argv[:1] == [name]:
+                module = importlib.import_module(f"{__name__}.{name}")
+                module.add_arguments(verb)
+        split = (
+            argv.index("--ros-args") if argv[:1] == ["run"] and "--ros-args" in argv else len(argv)
+        )
+        module.run(parser.parse_args(argv[:split], argparse.Namespace(ros_args=argv[split:])))
+    except (OSError, ValueError, RuntimeError) as error:
+        print(f"retina {argv[0]}: {error}", file=sys.stderr)
+        return 1
+    return 0

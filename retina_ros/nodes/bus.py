@@ -1,0 +1,91 @@
+"""Topics that pass values by reference inside a process, and as messages outside it.
+
+rclpy has no intra-process transport, so this supplies one. Every input and output is still a real
+subscription or publisher, so remapping, `ros2 topic` and nodes elsewhere work as usual.
+"""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from retina_ros.nodes.messages import Codec, header_of
+from retina_ros.retina.records import Header
+
+if TYPE_CHECKING:
+    from retina_ros.nodes.base import BaseNode
+
+Bus = dict[str, list["Input"]]  # one process's inputs, by resolved topic name
+
+
+@dataclass(eq=False)
+class Input:
+    """Calls `callback` with each value. One that raises ValueError is dropped, with a warning."""
+
+    node: BaseNode
+    name: str
+    codec: Codec
+    callback: Callable[[Any], None]
+    # What it was handed directly and will hear again over DDS, which was sent to someone else.
+    echoes: deque[Header] = field(default_factory=lambda: deque(maxlen=32))
+
+    def open(self, qos: Any, **options: Any) -> Input:
+        """Subscribe."""
+        self._subscription = self.node.create_subscription(
+            self.codec.message_type, self.name, self._on_message, qos, **options
+        )
+        self.topic: str = self._subscription.topic_name
+        self.node.bus.setdefault(self.topic, []).append(self)
+        return self
+
+    def close(self) -> None:
+        """Unsubscribe."""
+        self.node.bus[self.topic].remove(self)
+        self.node.destroy_subscription(self._subscription)
+
+    def deliver(self, value: Any, encoded: bool = False) -> None:
+        """Hand the callback a value, or the value of a message."""
+        try:
+            self.callback(self.codec.decode(value) if encoded else value)
+        except ValueError as error:
+            self.node.complain(self.name, f"dropped a message on {self.topic}: {error}")
+
+    def _on_message(self, message: Any) -> None:
+        if self.echoes and (header := header_of(message)) in self.echoes:
+            self.echoes.remove(header)
+        else:
+            self.deliver(message, encoded=True)
+
+
+class Output:
+    """Publishes values, which must not change afterwards."""
+
+    def __init__(self, node: BaseNode, name: str, codec: Codec, qos: Any, **options: Any) -> None:
+        self._node, self._codec = node, codec
+        self._publisher = node.create_publisher(codec.message_type, name, qos, **options)
+        self._topic = self._publisher.topic_name
+        self._inputs = node.bus.setdefault(self._topic, [])
+
+    @property
+    def wanted(self) -> bool:
+        """Whether anyone is subscribed."""
+        return bool(self._inputs) or self._wanted_elsewhere()
+
+    def publish(self, value: Any, always: bool = False) -> None:
+        """Call this process's subscribers at once, then serialise for any others.
+
+        `always` serialises regardless, for a topic that keeps its last message for latecomers.
+        """
+        for subscriber in self._inputs:
+            subscriber.deliver(value)
+        if always or self._wanted_elsewhere():
+            for subscriber in self._inputs:
+                subscriber.echoes.append(value.header)
+            self._publisher.publish(self._codec.encode(value))
+
+    def _wanted_elsewhere(self) -> bool:
+        # The matched count is cheap and prompt, but misses an input here whose QoS does not fit.
+        matched, here = self._publisher.get_subscription_count(), len(self._inputs)
+        return bool(matched > here or (here and self._node.count_subscribers(self._topic) > here))

@@ -1,0 +1,62 @@
+"""Settings that must be in place before ROS starts in this process. This imports no ROS."""
+
+from __future__ import annotations
+
+import importlib.util
+import os
+import secrets
+import shutil
+import sys
+from pathlib import Path
+
+TRANSPORT_PROFILE = Path(__file__).with_name("large_frames.xml")
+
+_PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
+_SHARED_MEMORY_NEEDED = 256 << 20  # Fast DDS dies if its segment does not fit, as in a container
+
+
+def missing_ros() -> str:
+    """Say why the nodes cannot run here, or return an empty string."""
+    if not importlib.util.find_spec("rclpy"):
+        return "rclpy is not installed, and no ROS 2 installation is sourced"
+    if not importlib.util.find_spec("retina_ros.msg"):
+        return "retina_ros was installed without its messages: build it with ROS 2 sourced"
+    return ""
+
+
+def share_directory() -> Path:
+    """Return the folder that holds the installed `config` and `launch`."""
+    prefixes = [*map(str, Path(__file__).parents), sys.prefix]
+    for prefix in [*prefixes, *os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep)]:
+        if (share := Path(prefix, "share", "retina_ros")).is_dir():
+            return share
+    raise FileNotFoundError("cannot find share/retina_ros: source the workspace that has it")
+
+
+def private_network() -> dict[str, str]:
+    """Return variables that keep ROS on this machine, in a domain of its own."""
+    return {"ROS_DOMAIN_ID": str(30 + secrets.randbelow(70)), **this_machine()}
+
+
+def this_machine() -> dict[str, str]:
+    """Return variables that keep ROS on this machine."""
+    return {
+        "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
+        "ROS_STATIC_PEERS": "",
+        "ROS_DISCOVERY_SERVER": "",
+        **({"ROS_LOCALHOST_ONLY": "1"} if os.environ.get("ROS_DISTRO") == "humble" else {}),
+    }
+
+
+def allow_large_frames() -> None:
+    """Give Fast DDS room to send whole frames, unless the user has set up its transport."""
+    chosen = (*_PROFILE_VARIABLES, "FASTDDS_BUILTIN_TRANSPORTS", "ROS_DISCOVERY_SERVER")
+    if (
+        any(map(os.environ.get, chosen))
+        or os.environ.get("ROS_LOCALHOST_ONLY") == "1"  # our UDP transport would undo it on Humble
+        or any(Path().glob("DEFAULT_FAST*_PROFILES.xml"))
+        or not Path("/dev/shm").is_dir()
+        or shutil.disk_usage("/dev/shm").free < _SHARED_MEMORY_NEEDED
+    ):
+        return
+    os.environ.update(dict.fromkeys(_PROFILE_VARIABLES, str(TRANSPORT_PROFILE)))

@@ -1,0 +1,61 @@
+"""The gaze node."""
+
+from __future__ import annotations
+
+import time
+
+from retina_ros.devices.heads import STALE, Command
+from retina_ros.gaze.gaze import Gaze, GazeSettings, GazeState
+from retina_ros.nodes import messages
+from retina_ros.nodes.base import BaseNode
+from retina_ros.nodes.parameters import Parameter
+from retina_ros.vision.tracker import Target
+
+_DEFAULTS = GazeSettings()
+
+
+class GazeNode(BaseNode):
+    """Answers every target with a command for the head and a fixation for the retina."""
+
+    NAME = "gaze"
+    PARAMETERS = (
+        Parameter(
+            "gain",
+            _DEFAULTS.gain,
+            "Rate per unit of error, in 1/s. Lower it if the head shakes",
+            (0, 50),
+        ),
+        Parameter(
+            "delay",
+            _DEFAULTS.delay,
+            "Seconds from a command to the head's response. Too little overshoots",
+            (0, 2),
+        ),
+        Parameter("max_speed", _DEFAULTS.max_speed, "Fastest rate to ask for, in rad/s", (0, 20)),
+    )
+
+    def start(self) -> None:
+        """Open the topics."""
+        self._gaze = Gaze(GazeSettings(**vars(self.settings)))
+        self._heard = time.monotonic()
+        self._commands = self.output("pan_tilt/command", messages.COMMAND)
+        self._fixations = self.output("fixation", messages.FIXATION)
+        self._states = self.output("gaze/state", messages.GAZE_STATE)
+        self.input("pan_tilt/joint_states", messages.POSE, self._gaze.poses.add, depth=10)
+        self.input("target", messages.TARGET, self._on_target)
+        self.every(STALE / 3, self._cover_silence)
+
+    def _on_target(self, target: Target) -> None:
+        self._heard = time.monotonic()
+        decision = self._gaze.step(target, self.stamp().time)
+        self._publish(decision.command, decision.state)
+        self._fixations.publish(decision.fixation)
+
+    def _cover_silence(self) -> None:
+        if time.monotonic() - self._heard > STALE:
+            header = self.stamp()
+            self._publish(*self._gaze.hold(header, header.time))
+
+    def _publish(self, command: Command, state: GazeState) -> None:
+        self._commands.publish(command)
+        self._states.publish(state)

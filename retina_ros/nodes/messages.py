@@ -1,0 +1,231 @@
+"""Conversion between our plain values and ROS messages.
+
+Every decoder raises ValueError for a message that makes no sense.
+"""
+
+from __future__ import annotations
+
+import array
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image, JointState
+
+import retina_ros.msg as msg
+from retina_ros.devices.heads import Command, Pose
+from retina_ros.gaze.gaze import GazeState
+from retina_ros.retina import Layout, encodings
+from retina_ros.retina.records import Fixation, Frame, Header, ImageVector, Pinhole
+from retina_ros.retina.retina import MAX_SCALE, MIN_SCALE
+from retina_ros.sim.trial import Truth
+from retina_ros.vision.tracker import Target
+
+JOINTS = ("pan", "tilt")
+
+_PINHOLE = ("width", "height", "fx", "fy", "cx", "cy")
+_RATES = ("pan_velocity", "tilt_velocity")
+_POSE = (*JOINTS, *_RATES)
+_CHANNELS = {"mono8": 1, "bgr8": 3}
+
+
+@dataclass(frozen=True)
+class Codec:
+    """`write(value, message)` fills all but the header; `read(header, message)` gives the value."""
+
+    message_type: Any
+    write: Callable[[Any, Any], None] | None
+    read: Callable[[Header, Any], Any]
+
+    def encode(self, value: Any) -> Any:
+        """Return a value's message."""
+        if self.write is None:
+            raise TypeError(f"{self.message_type.__name__} is only read")
+        message = self.message_type()
+        stamp = message.header.stamp
+        stamp.sec, stamp.nanosec = divmod(value.header.nanoseconds, 10**9)
+        message.header.frame_id = value.header.frame_id
+        self.write(value, message)
+        return message
+
+    def decode(self, message: Any) -> Any:
+        """Return a message's value."""
+        return self.read(header_of(message), message)
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """A camera's intrinsics, or None if it is uncalibrated."""
+
+    header: Header
+    camera: Pinhole | None
+
+
+@dataclass(frozen=True)
+class Geometry:
+    """A retina's layout."""
+
+    header: Header
+    layout: Layout
+
+
+def header_of(message: Any) -> Header:
+    """Return a message's header."""
+    header = message.header
+    return Header(header.stamp.sec * 10**9 + header.stamp.nanosec, header.frame_id)
+
+
+def _put(source: Any, message: Any, names: tuple[str, ...]) -> None:
+    """Copy fields, in the exact types that rclpy's C code insists on."""
+    for name in names:
+        setattr(message, name, type(getattr(message, name))(getattr(source, name)))
+
+
+def _get(message: Any, names: tuple[str, ...]) -> list[Any]:
+    values = [getattr(message, name) for name in names]
+    for name, value in zip(names, values, strict=True):
+        if isinstance(value, float) and not abs(value) < 1e12:
+            raise ValueError(f"its {name} is {value}")
+    return values
+
+
+def _fill(field: array.array[Any], values: NDArray[Any]) -> None:
+    """Copy into a new message's array in one go. Assigning to it would copy twice, or loop."""
+    field.frombytes(np.ascontiguousarray(values).reshape(-1).view(np.uint8).data)
+
+
+def _plain(message_type: Any, value_type: type, names: tuple[str, ...]) -> Codec:
+    return Codec(
+        message_type,
+        lambda value, message: _put(value, message, names),
+        lambda header, message: value_type(header, *_get(message, names)),
+    )
+
+
+def _write_image(frame: Frame, message: Any) -> None:
+    message.height, message.width = frame.pixels.shape[:2]
+    message.encoding, message.step = frame.encoding, frame.pixels[0].nbytes
+    _fill(message.data, frame.pixels)
+
+
+def _read_image(header: Header, message: Any) -> Frame:
+    pixels = encodings.view_pixels(
+        *_get(message, ("data", "encoding", "width", "height", "step", "is_bigendian"))
+    )
+    return Frame(header, pixels, message.encoding)
+
+
+def _read_compressed(header: Header, message: Any) -> Frame:
+    return Frame(header, *encodings.decompress(message.data, message.format))
+
+
+def _write_calibration(value: Calibration, message: Any) -> None:
+    if camera := value.camera:
+        message.width, message.height = camera.width, camera.height
+        message.distortion_model, message.d = "plumb_bob", [0.0] * 5
+        k = np.array([[camera.fx, 0, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1]])
+        message.k, message.r, message.p = k.ravel(), np.eye(3).ravel(), (k @ np.eye(3, 4)).ravel()
+
+
+def _read_calibration(header: Header, message: Any) -> Calibration:
+    """Apply the region of interest and the binning, as REP 104 lays down."""
+    fx, _, cx, _, fy, cy = map(float, message.k[:6])
+    if fx == 0:
+        return Calibration(header, None)
+    roi = message.roi
+    width, height = roi.width or message.width, roi.height or message.height
+    camera = Pinhole(width, height, fx, fy, cx - roi.x_offset, cy - roi.y_offset)
+    binned = width // max(message.binning_x, 1), height // max(message.binning_y, 1)
+    return Calibration(header, camera.resized(*binned))
+
+
+def _write_vector(vector: ImageVector, message: Any) -> None:
+    _put(vector, message, ("retina_id", "scale", "encoding"))
+    _put(vector.camera, message.camera, _PINHOLE)
+    message.fixation_x, message.fixation_y = vector.fixation
+    _fill(message.data, vector.samples)
+
+
+def _read_vector(header: Header, message: Any) -> ImageVector:
+    channels = _CHANNELS.get(message.encoding)
+    if not channels or len(message.data) % channels:
+        raise ValueError(f"{len(message.data)} bytes of '{message.encoding}' are not bgr8 or mono8")
+    if not MIN_SCALE <= message.scale <= MAX_SCALE:
+        raise ValueError(f"its scale, {message.scale}, is not {MIN_SCALE} to {MAX_SCALE:g}")
+    return ImageVector(
+        header,
+        message.retina_id,
+        message.scale,
+        (message.fixation_x, message.fixation_y),
+        Pinhole(*_get(message.camera, _PINHOLE)),
+        np.frombuffer(message.data, np.uint8).reshape(-1, channels),
+    )
+
+
+def _write_geometry(value: Geometry, message: Any) -> None:
+    message.retina_id = value.layout.id
+    _put(value.layout, message, ("sigma_per_spacing", "width_per_spacing"))
+    _fill(message.centres, value.layout.centres)
+    _fill(message.spacings, value.layout.spacings)
+
+
+def _read_geometry(header: Header, message: Any) -> Geometry:
+    rest = _get(message, ("spacings", "sigma_per_spacing", "width_per_spacing"))
+    return Geometry(header, Layout(np.reshape(message.centres, (-1, 2)), *rest))
+
+
+def _write_target(target: Target, message: Any) -> None:
+    _put(target, message, ("found", "confidence", "x", "y", "view_radius"))
+    _put(target.camera, message.camera, _PINHOLE)
+    message.pan_offset, message.tilt_offset = target.offsets
+
+
+def _read_target(header: Header, message: Any) -> Target:
+    camera = Pinhole(*_get(message.camera, _PINHOLE))
+    *fields, radius = _get(message, ("found", "confidence", "x", "y", "view_radius"))
+    found, confidence, x, y = fields
+    return Target(header, found, confidence, x, y, camera, radius if radius >= 1 else math.inf)
+
+
+def _write_pose(pose: Pose, message: Any) -> None:
+    message.name = list(JOINTS)
+    message.position.extend((pose.pan, pose.tilt))
+    message.velocity.extend((pose.pan_velocity, pose.tilt_velocity))
+
+
+def _read_pose(header: Header, message: Any) -> Pose:
+    names = list(message.name)
+    if set(JOINTS) - set(names) or len(message.position) != len(names):
+        raise ValueError(f"it needs positions of the joints pan and tilt, and has {names}")
+    slots = [names.index(joint) for joint in JOINTS]
+    values = [message.position[slot] for slot in slots]
+    if not all(map(math.isfinite, values)):
+        raise ValueError(f"its positions are {values}")
+    # ros2_control gives NaN for a velocity that is not measured.
+    rates = message.velocity if len(message.velocity) == len(names) else [0.0] * len(names)
+    return Pose(header, *values, *(rates[s] if math.isfinite(rates[s]) else 0.0 for s in slots))
+
+
+def _write_truth(truth: Truth, message: Any) -> None:
+    message.seconds, message.error = truth.seconds, truth.error
+    _put(truth.pose, message, _POSE)
+
+
+def _read_truth(header: Header, message: Any) -> Truth:
+    return Truth(header, message.seconds, Pose(header, *_get(message, _POSE)))
+
+
+IMAGE = Codec(Image, _write_image, _read_image)
+COMPRESSED_IMAGE = Codec(CompressedImage, None, _read_compressed)
+CALIBRATION = Codec(CameraInfo, _write_calibration, _read_calibration)
+IMAGE_VECTOR = Codec(msg.ImageVector, _write_vector, _read_vector)
+GEOMETRY = Codec(msg.RetinaGeometry, _write_geometry, _read_geometry)
+TARGET = Codec(msg.Target, _write_target, _read_target)
+FIXATION = _plain(msg.Fixation, Fixation, ("x", "y", "x_velocity", "y_velocity"))
+COMMAND = _plain(msg.PanTiltCommand, Command, _RATES)
+GAZE_STATE = _plain(msg.GazeState, GazeState, ("state", *JOINTS))
+POSE = Codec(JointState, _write_pose, _read_pose)
+TRUTH = Codec(msg.SimTruth, _write_truth, _read_truth)

@@ -1,0 +1,51 @@
+"""Node parameters, each described once: for rclpy, for checking and for the docs."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from rcl_interfaces.msg import ParameterDescriptor
+
+from retina_ros.retina.records import DEFAULT_FOV_DEG
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """A read-only parameter. Its type is its default's, except that 1 will do for 1.0."""
+
+    name: str
+    default: bool | int | float | str
+    description: str
+    limits: tuple[float, float] | None = None
+    choices: tuple[str, ...] = ()
+
+    def declare(self, node: Any) -> Any:
+        """Declare the parameter on a node, and return its checked value."""
+        descriptor = ParameterDescriptor(
+            description=self.description,
+            additional_constraints=self.constraint,
+            read_only=True,
+            dynamic_typing=True,
+        )
+        value: Any = node.declare_parameter(self.name, self.default, descriptor).value
+        kind: Any = type(self.default)
+        if kind is float and type(value) is int:
+            value = float(value)
+        problem = f"the {node.get_name()} node's parameter '{self.name}' must be"
+        if type(value) is not kind:
+            raise ValueError(f"{problem} of type {kind.__name__}, not {value!r}")
+        outside = self.limits and not self.limits[0] <= value <= self.limits[1]
+        if outside or (self.choices and value not in self.choices):
+            raise ValueError(f"{problem} {self.constraint}, not {value!r}")
+        return value
+
+    @property
+    def constraint(self) -> str:
+        """The allowed values, in words."""
+        if self.limits:
+            return f"{self.limits[0]:g} to {self.limits[1]:g}"
+        return " or ".join(self.choices)
+
+
+FOV = Parameter("fov_deg", DEFAULT_FOV_DEG, "Horizontal field of view, in degrees", (1, 170))

@@ -15,7 +15,6 @@ from retina_ros.benchmark.inputs import FRAMES, wander
 from retina_ros.pipeline import Pipeline
 from retina_ros.retina import Cortex, Retina
 from retina_ros.retina.records import DEFAULT_FOV_DEG, Frame, Header, Pinhole
-from retina_ros.sim.ball import Finish, draw_ball
 from retina_ros.vision.tracker import Tracker
 
 SIZE = (1920, 1080)
@@ -59,7 +58,7 @@ def races(pictures: list[NDArray[Any]]) -> Iterator[Race]:
             "one thread": lambda i: retina.backproject(vectors[i % FRAMES]),
         },
     )
-    yield "Frame to command", _tracking(frames)
+    yield "Frame to command", _tracking(inputs.with_ball(frames))
     padded = [np.pad(frame, ((0, 0), (0, 22), (0, 0)))[:, : SIZE[0]] for frame in frames]
     yield (
         "Other inputs",
@@ -76,12 +75,7 @@ def races(pictures: list[NDArray[Any]]) -> Iterator[Race]:
     )
 
 
-def _tracking(backgrounds: list[NDArray[Any]]) -> dict[str, Job]:
-    """Follow a ball that circles the centre of each picture in turn."""
-    frames = [frame.copy() for frame in backgrounds]
-    for i, frame in enumerate(frames):
-        angle = math.tau * i / FRAMES
-        draw_ball(frame, (930 + 30 * math.cos(angle), 540 + 30 * math.sin(angle)), 36, Finish())
+def _tracking(frames: list[NDArray[Any]]) -> dict[str, Job]:
     pipeline = Pipeline(Tracker(backend="cpu"), backend="cpu")
     camera = Pinhole.from_fov(*SIZE, math.radians(DEFAULT_FOV_DEG))
     jobs: dict[str, Job] = {}

@@ -11,6 +11,7 @@ import cv2
 from numpy.typing import NDArray
 
 from retina_ros.devices import photos
+from retina_ros.sim.ball import Finish, draw_ball
 from retina_ros.sim.room import draw_room
 
 FRAMES = 12  # enough 1080p frames not to fit in a processor's cache
@@ -32,6 +33,15 @@ def pictures() -> tuple[list[NDArray[Any]], str]:
 def resized(images: list[NDArray[Any]], size: tuple[int, int]) -> list[NDArray[Any]]:
     """Return a frame of this size for each picture."""
     return [cv2.resize(image, size) for image in images]
+
+
+def with_ball(backgrounds: list[NDArray[Any]]) -> list[NDArray[Any]]:
+    """Return copies of 1080p frames, through which a ball goes once round the centre."""
+    frames = [frame.copy() for frame in backgrounds]
+    for i, frame in enumerate(frames):
+        angle = math.tau * i / len(frames)
+        draw_ball(frame, (930 + 30 * math.cos(angle), 540 + 30 * math.sin(angle)), 36, Finish())
+    return frames
 
 
 def wander(count: int, size: tuple[int, int]) -> tuple[int, int]:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
+import itertools
 import math
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -15,6 +17,8 @@ from numpy.typing import NDArray
 from retina_ros.devices import photos
 
 DEFAULT_FPS = 30.0
+
+_KEPT_FRAMES, _KEPT_BYTES = 16, 100_000_000
 
 Pixels = NDArray[np.uint8]
 
@@ -101,10 +105,26 @@ class V4l2(_Capture):
         self.fps = fps
 
 
-def frames(source: Source) -> Iterator[Pixels]:
-    """Read a source to its end."""
-    while (pixels := source.read()) is not None:
-        yield pixels
+def frames(source: Source) -> Generator[Pixels, None, None]:
+    """Read a source to its end, and close it."""
+    with contextlib.closing(source):
+        while (pixels := source.read()) is not None:
+            yield pixels
+
+
+def repeat(source: Source, reopen: Callable[[], Source]) -> Generator[Pixels, None, None]:
+    """Read a source over and over, and close it. A short one is decoded only once."""
+    while True:
+        kept: list[Pixels] = []
+        count = size = 0
+        for pixels in frames(source):
+            count, size = count + 1, size + pixels.nbytes
+            kept = [*kept, pixels] if count <= _KEPT_FRAMES and size <= _KEPT_BYTES else []
+            yield pixels
+        if len(kept) == count:
+            yield from itertools.cycle(kept)
+            return
+        source = reopen()
 
 
 def open_source(

@@ -6,7 +6,7 @@ import math
 import threading
 from collections import deque
 
-from retina_ros.devices.sources import DEFAULT_FPS, Pixels, Source, open_source
+from retina_ros.devices.sources import DEFAULT_FPS, Pixels, Source, frames, open_source, repeat
 from retina_ros.gaze.motion import PoseHistory
 from retina_ros.nodes import messages
 from retina_ros.nodes.base import BaseNode
@@ -38,7 +38,6 @@ class CameraNode(BaseNode):
         self._calibrations = self.output("camera_info", messages.CALIBRATION)
         self._stopping = threading.Event()
         self._thread: threading.Thread | None = None
-        self._source: Source | None = None
         if settings.source == "sim":
             self._start_simulator()
         elif (source := self._open()).live:
@@ -47,19 +46,18 @@ class CameraNode(BaseNode):
             self._thread = threading.Thread(target=self._capture, args=(source,), daemon=True)
             self._thread.start()
         else:
-            if (first := source.read()) is None:
+            self._frames = repeat(source, self._open) if settings.loop else frames(source)
+            if (first := next(self._frames, None)) is None:
                 raise ValueError(f"{settings.source} holds no frame that can be read")
-            self._source, self._next = source, first
+            self._next = first
             self._timer = self.create_timer(1 / (settings.fps or source.fps), self._play)
         self.get_logger().info(f"reading {settings.source}")
 
     def stop(self) -> None:
-        """Let go of the source."""
+        """Let go of a live source."""
         self._stopping.set()
         if self._thread:
             self._thread.join(2)
-        if self._source:
-            self._source.close()
 
     def _open(self) -> Source:
         settings = self.settings
@@ -99,12 +97,7 @@ class CameraNode(BaseNode):
     def _play(self) -> None:
         """Publish the frame in hand, and only then decode the next."""
         self._publish(self.stamp(self.settings.frame_id), self._next)
-        assert self._source is not None
-        if (pixels := self._source.read()) is None and self.settings.loop:
-            self._source.close()
-            self._source = self._open()
-            pixels = self._source.read()
-        if pixels is None:
+        if (pixels := next(self._frames, None)) is None:
             self.get_logger().info(f"{self.settings.source} has ended")
             self._timer.cancel()
         else:

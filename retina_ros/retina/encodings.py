@@ -105,7 +105,7 @@ def prepare(frame: Frame, x: int, y: int, reach: int) -> tuple[NDArray[Any], int
     if kind.depth == 1 and kind.before is None:
         return frame.pixels, x, y
     # Even bounds keep the phase of a colour pattern; the margin gives demosaicing its neighbours.
-    pixels, left, top = crop(frame.pixels, x - x % 2, y - y % 2, reach + reach % 2 + 4)
+    pixels, left, top = crop(frame.pixels, x - x % 2, y - y % 2, reach + 4)
     if kind.depth == 2:
         pixels = cv2.convertScaleAbs(pixels.astype(np.uint16, copy=False), alpha=1 / 257)
     if kind.before is not None:

@@ -25,7 +25,7 @@ class WindowTable:
     runs: NDArray[np.int64]  # R×4: start, stop, width and first weight of windows of one width
     rings: NDArray[np.int64]  # the run that starts each ring, then R
     weights: NDArray[np.float32]  # for each window, its row weights and then its column weights
-    reach: int  # every window lies in [-reach, reach) on both axes
+    reach: int  # every window lies in [-reach, reach) on both axes. It is even
 
     @classmethod
     def build(
@@ -70,7 +70,8 @@ class WindowTable:
     def reach_of(centres: NDArray[np.float64], widths: NDArray[Any]) -> int:
         """Return half the side of the square, about the fixation, that holds these windows."""
         corners = _corners(centres, widths)
-        return int(max(-corners.min(), (corners + widths[:, None]).max()))
+        reach = int(max(-corners.min(), (corners + widths[:, None]).max()))
+        return reach + reach % 2
 
 
 def _corners(centres: NDArray[np.float64], widths: NDArray[Any]) -> NDArray[np.int64]:

@@ -21,6 +21,7 @@ BALL_WIDTH = math.radians(3)
 
 _EXPOSURE = 0.008  # s
 _NOISE = 2.0  # grey levels
+_BLACK = 5  # the level that noise swings about, as on a real sensor
 _GRID = 16  # px between the rays that are traced; the rest are interpolated
 
 
@@ -53,7 +54,8 @@ class World:
     """Renders frames, with motion blur and sensor noise."""
 
     def __init__(self, scene: NDArray[np.uint8], camera: Pinhole, seed: int = 0) -> None:
-        self.camera, self._scene = camera, scene
+        self.camera = camera
+        self._scene = cv2.cvtColor(scene, cv2.COLOR_BGR2BGRA)  # which OpenCV warps much faster
         self._per_radian = scene.shape[1] / math.tau
         # The scene is drawn with no more pixels than it has, and enlarged afterwards.
         zoom = min(1.0, self._per_radian / camera.fx)
@@ -65,7 +67,7 @@ class World:
         self._rays = self._draft.ray(*np.meshgrid(columns, rows))  # type: ignore[arg-type]
         self._rng = np.random.default_rng(seed)
         noise = self._rng.standard_normal(3 * camera.width * (camera.height + 16), np.float32)
-        self._noise = np.rint(noise * _NOISE).astype(np.int8)
+        self._noise = np.rint(noise * _NOISE + _BLACK).clip(0).astype(np.uint8)
 
     def render(self, seconds: float, pose: Pose) -> NDArray[np.uint8]:
         """Return the BGR view from a pose, this long after the start."""
@@ -79,7 +81,7 @@ class World:
                 draw_ball(frame, centre, radius, Finish(), smear)
         start = self._rng.integers(len(self._noise) - frame.size)
         noise = self._noise[start : start + frame.size].reshape(frame.shape)
-        cv2.add(frame, noise, frame, dtype=cv2.CV_8U)
+        cv2.add(frame, noise, frame)
         return frame
 
     def _background(self, pose: Pose) -> NDArray[np.uint8]:
@@ -94,6 +96,7 @@ class World:
             cv2.resize(grid.astype(np.float32), None, fx=_GRID, fy=_GRID)[inner] for grid in grids
         )
         view: Any = cv2.remap(self._scene, columns, rows, cv2.INTER_LINEAR, None, cv2.BORDER_WRAP)
+        view = cv2.cvtColor(view, cv2.COLOR_BGRA2BGR)
         smear = [
             1 + 2 * min(round(abs(rate) * _EXPOSURE * draft.fx / 2), 50)
             for rate in (pose.pan_velocity, pose.tilt_velocity)

@@ -13,7 +13,7 @@ from retina_ros.retina.angles import angles
 from retina_ros.retina.records import Header, ImageVector, Pinhole
 from retina_ros.vision.model import SHIPPED, Model
 
-TO_FIND = 0.8  # the confidence that a new target needs
+TO_FIND = 0.9  # the confidence that a new target needs
 _TO_KEEP = 0.3  # and one that is where it was in the frame before
 _SAME_PLACE = 0.15  # retina radii
 

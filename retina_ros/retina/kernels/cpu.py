@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import itertools
 from collections.abc import Callable
 from typing import Any
 
@@ -38,8 +37,8 @@ class Cpu:
 
     def sampler(self, table: WindowTable) -> Callable[..., None]:
         """Return a function of (H×W×C frame, x, y, N×C result)."""
-        tables = (table.corners, table.nodes, cpu_sample.to_fixed(table.weights), table.weights)
-        rings = [table.runs[first:last] for first, last in itertools.pairwise(table.rings)]
+        fixed = cpu_sample.to_fixed(table.weights)
+        tables = (table.rings, table.runs, table.corners, table.nodes, fixed, table.weights)
 
         def sample(frame: NDArray[np.uint8], x: int, y: int, out: NDArray[np.float32]) -> None:
             channels = frame.shape[2]
@@ -51,10 +50,9 @@ class Cpu:
             height, width, _ = frame.shape
             length = (height - 1) * row + width * channels if frame.size else 0
             pixels = as_strided(frame, (length,), (1,), writeable=False)
-            kernel = functools.partial(
-                cpu_sample.kernel(channels), pixels, (row, height, width), (x, y)
-            )
-            self._workers.map(lambda runs: kernel(runs, *tables, out.reshape(-1)), rings)
+            tally = np.zeros(len(table.rings) * cpu_sample.TALLY_STEP, np.int64)
+            arguments = (pixels, (row, height, width), (x, y), *tables, out.reshape(-1), tally)
+            self._workers.share(functools.partial(cpu_sample.kernel(channels), *arguments))
 
         return sample
 

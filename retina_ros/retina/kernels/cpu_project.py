@@ -14,6 +14,7 @@ from retina_ros.retina.tables import BAND, TAPS
 
 CELL = 4  # floats that `spread` keeps for a pixel: three channels and the heat
 _GROUP = 4  # pixels finished at once
+_FIRST_LANES = np.array([1] * 4 + [0] * 4, np.float32)
 _PAIR_LANES, _GROUP_LANES = 2 * CELL, _GROUP * CELL
 
 
@@ -21,7 +22,7 @@ _PAIR_LANES, _GROUP_LANES = 2 * CELL, _GROUP * CELL
 def gather(channels: int) -> Callable[..., None]:
     """Return the gather kernel for 1 to 4 channels."""
 
-    @numba.njit(cache=True, nogil=True, _nrt=False)
+    @simd.compiled_for(channels)
     def run(
         values: NDArray[np.float32],
         starts: NDArray[np.int32],
@@ -50,15 +51,12 @@ def spread(channels: int) -> Callable[..., None]:
     It sums into a few rows that are reused as the bands go by, so that they stay in the cache.
     `heat` is filled unless it is empty.
     """
-    pair_values = (tuple(range(channels)) + (channels,) * (CELL - channels)) * 2
-    heat_lanes = (1, 1, 1, 0) * 2
-    pair_columns = (0,) * CELL + (1,) * CELL
-    lone_column = (0,) * CELL + (2,) * CELL
-    heats = tuple(pixel * CELL + 3 for pixel in range(_GROUP))
-    divisors = tuple(lane for lane in heats for _ in range(CELL))
-    colours = tuple(pixel * CELL + c for pixel in range(_GROUP) for c in range(channels))
+    pair_values = simd.pattern(min(lane % CELL, channels) for lane in range(_PAIR_LANES))
+    heats = simd.pattern(range(CELL - 1, _GROUP_LANES, CELL))
+    divisors = simd.pattern(lane | CELL - 1 for lane in range(_GROUP_LANES))
+    colours = simd.pattern(lane for lane in range(_GROUP_LANES) if lane % CELL < channels)
 
-    @numba.njit(cache=True, nogil=True, error_model="numpy")
+    @simd.compiled_for(channels, allocates=True)
     def run(
         values: NDArray[np.float32],
         reach: int,
@@ -70,9 +68,9 @@ def spread(channels: int) -> Callable[..., None]:
         heat: NDArray[np.float32],
     ) -> None:
         side = 2 * reach
-        pitch, rows = (side + 1) * CELL, BAND + runs[:, 2].max()
+        pitch, rows = (side + _GROUP) * CELL, BAND + runs[:, 2].max()
         sums = np.zeros(rows * pitch, np.float32)
-        one = simd.shuffle(simd.splat(np.float32(1), 1), heat_lanes)
+        one = simd.shuffle(simd.splat(np.float32(1), 1), "1 1 1 0 1 1 1 0")
         top = corners[:, 1].min() + reach
         finished = 0
         for index in range(len(runs) + 1):
@@ -81,14 +79,13 @@ def spread(channels: int) -> Callable[..., None]:
                 band_top = top + (corners[runs[index, 0], 1] + reach - top) // BAND * BAND
             for y in range(finished, band_top):
                 line = y % rows * pitch
-                for group in range(0, side, _GROUP):
-                    x = min(group, side - _GROUP)
+                for x in range(0, side, _GROUP):
                     cells = simd.load(sums, line + x * CELL, _GROUP_LANES)
+                    simd.store(sums, line + x * CELL, simd.splat(np.float32(0), _GROUP_LANES))
                     means = simd.to_bytes(cells / simd.shuffle(cells, divisors))
                     simd.store(out, (y * side + x) * channels, simd.shuffle(means, colours))
                     if len(heat):
                         simd.store(heat, y * side + x, simd.shuffle(cells, heats))
-                sums[line : line + pitch] = 0
             finished = band_top
             if index == len(runs):
                 break
@@ -96,19 +93,24 @@ def spread(channels: int) -> Callable[..., None]:
             for i in range(numba.uintp(runs[index, 0]), numba.uintp(runs[index, 1])):
                 sample = simd.load(values, nodes[i] * channels, channels)
                 value = simd.shuffle(sample, pair_values) + one
-                first = numba.uint32(corners[i, 1] + reach) % numba.uint32(rows) * pitch
-                first += (corners[i, 0] + reach) * CELL
-                for column in range(0, size, 2):
-                    across = simd.load(weights, at + size + column, 2)
-                    if column + 1 < size:
-                        pair = value * simd.shuffle(across, pair_columns)
-                    else:
-                        pair = value * simd.shuffle(across, lone_column)
-                    cell = first + column * CELL
-                    for row in range(size):
-                        down = simd.splat(weights[numba.uintp(at + row)], _PAIR_LANES)
-                        simd.store(sums, cell, simd.load(sums, cell, _PAIR_LANES) + pair * down)
-                        cell += pitch
+                row = numba.uint32(corners[i, 1] + reach) % numba.uint32(rows)
+                first = row * pitch + (corners[i, 0] + reach) * CELL
+                for column in range(0, size, 4):
+                    across = simd.load(weights, at + size + column, 4)
+                    across = across * simd.load(_FIRST_LANES, max(4 - size + column, 0), 4)
+                    left = value * simd.shuffle(across, "0 0 0 0 1 1 1 1")
+                    right = value * simd.shuffle(across, "2 2 2 2 3 3 3 3")
+                    cell, weight = first + column * CELL, numba.uintp(at)
+                    end = cell + (size - rows * (row + size >= rows)) * pitch
+                    while cell != end:
+                        down = simd.splat(weights[weight], _PAIR_LANES)
+                        simd.store(sums, cell, simd.load(sums, cell, _PAIR_LANES) + left * down)
+                        if size - column > 2:
+                            beside = cell + _PAIR_LANES
+                            simd.store(
+                                sums, beside, simd.load(sums, beside, _PAIR_LANES) + right * down
+                            )
+                        cell, weight = cell + pitch, weight + np.uintp(1)
                         if cell >= len(sums):
                             cell -= len(sums)
                 at += 2 * size

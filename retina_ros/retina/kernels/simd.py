@@ -10,11 +10,11 @@ contiguous, and nothing here checks bounds.
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import njit, types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
@@ -34,6 +34,17 @@ class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, vector: Vector) -> None:
         lane = manager.lookup(vector.dtype).get_value_type()
         super().__init__(manager, vector, ir.VectorType(lane, vector.lanes))
+
+
+def compiled_for(channels: int, allocates: bool = False) -> Callable[[Any], Any]:
+    """Compile a kernel that closes over a number of channels, and keep it on disk."""
+
+    def decorate(function: Any) -> Any:
+        # Numba names machine code after the function, so cached namesakes could be mixed up.
+        function.__qualname__ += f"_{channels}"
+        return njit(cache=True, nogil=True, error_model="numpy", _nrt=allocates)(function)
+
+    return decorate
 
 
 def _operation(result: Any, arguments: tuple[Any, ...], emit: Callable[..., Any]) -> Any:
@@ -94,6 +105,16 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
     return _operation(types.none, (array, types.intp), emit)
 
 
+@intrinsic
+def fetch_add(_: Any, array: Any, index: Any, amount: Any) -> Any:
+    """Add to `array[index]` atomically, and return what was there before."""
+
+    def emit(builder: Any, _kind: Any, data: Any, at: Any, value: Any) -> Any:
+        return builder.atomic_rmw("add", builder.gep(data, [at]), value, "seq_cst")
+
+    return _operation(array.dtype, (array, types.intp, array.dtype), emit)
+
+
 @intrinsic(prefer_literal=True)
 def splat(_: Any, scalar: Any, lanes: Any) -> Any:
     """Repeat a scalar in every lane."""
@@ -105,21 +126,21 @@ def splat(_: Any, scalar: Any, lanes: Any) -> Any:
     return _operation(Vector(scalar, lanes.literal_value), (scalar, lanes), emit)
 
 
-@intrinsic
+def pattern(indices: Iterable[int]) -> str:
+    """Return lane indices for `shuffle`, as text: Numba keeps a string's value while compiling."""
+    return " ".join(map(str, indices))
+
+
+@intrinsic(prefer_literal=True)
 def shuffle(_: Any, vector: Any, indices: Any) -> Any:
-    """Pick lanes by a constant tuple. The index one past the last lane gives zero."""
+    """Pick lanes by a constant `pattern`. The index one past the last lane gives zero."""
+    picks = list(map(int, indices.literal_value.split()))
 
-    def emit(builder: Any, kind: Any, value: Any, picks: Any) -> Any:
-        count = 2 * vector.lanes
-        both = ir.VectorType(_I32, count)(list(range(count)))
-        source = builder.shuffle_vector(value, value.type(None), both)
-        result = kind(None)
-        for lane in range(kind.count):
-            picked = builder.extract_element(source, builder.extract_value(picks, lane))
-            result = builder.insert_element(result, picked, _I32(lane))
-        return result
+    def emit(builder: Any, _kind: Any, value: Any, _indices: Any) -> Any:
+        mask = ir.VectorType(_I32, len(picks))(picks)
+        return builder.shuffle_vector(value, value.type(None), mask)
 
-    return _operation(Vector(vector.dtype, len(indices)), (vector, indices), emit)
+    return _operation(Vector(vector.dtype, len(picks)), (vector, indices), emit)
 
 
 @intrinsic

@@ -3,26 +3,42 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+import queue
+import threading
+import weakref
+from collections.abc import Callable
 from typing import Any
 
 
 class Workers:
-    """Unlike Numba's own pool, these never spin, and they survive a fork."""
+    """Unlike Numba's own pool, these never spin while idle, and they survive a fork."""
 
     def __init__(self, threads: int) -> None:
-        self._threads = threads
-        self._pool: ThreadPoolExecutor | None = None
+        self._helpers = threads - 1
+        self._inboxes: list[queue.SimpleQueue[Any]] = []
         self._process = 0
 
-    def map(self, function: Callable[[Any], None], parts: Sequence[Any]) -> None:
-        """Call `function` on every part, the first on this thread, and wait for them all."""
-        if len(parts) == 1:
-            return function(parts[0])
-        if self._pool is None or self._process != os.getpid():
-            self._pool, self._process = ThreadPoolExecutor(self._threads - 1), os.getpid()
-        others = [self._pool.submit(function, part) for part in parts[1:]]
-        function(parts[0])
-        for other in others:
-            other.result()
+    def share(self, job: Callable[[int], None]) -> None:
+        """Call `job(0)` here, and offer `job(1)` and so on to the other threads.
+
+        Nothing waits for those, so `job(0)` must be able to do all the work, and see it finished.
+        """
+        if self._helpers and self._process != os.getpid():
+            self._process = os.getpid()
+            self._inboxes = [self._start(number + 1) for number in range(self._helpers)]
+        for inbox in self._inboxes:
+            if inbox.empty():
+                inbox.put(job)
+        job(0)
+
+    def _start(self, number: int) -> queue.SimpleQueue[Any]:
+        inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        threading.Thread(target=_help, args=(inbox, number), daemon=True).start()
+        weakref.finalize(self, inbox.put, None)
+        return inbox
+
+
+def _help(inbox: queue.SimpleQueue[Any], number: int) -> None:
+    while job := inbox.get():
+        job(number)
+        del job  # it holds the frame

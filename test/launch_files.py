@@ -1,0 +1,71 @@
+"""Both launch files under launch_testing. Run it with `launch_test`."""
+
+import math
+import os
+import time
+import unittest
+
+import launch_testing
+import launch_testing.actions
+import launch_testing.asserts
+import rclpy
+from launch import LaunchDescription
+from launch.actions import IncludeLaunchDescription
+from launch.launch_description_sources import PythonLaunchDescriptionSource
+from launch_ros.actions import Node
+
+from retina_ros import msg
+from retina_ros.nodes import environment
+
+os.environ.update(environment.private_network())
+
+
+def describe(name, arguments, *others):
+    path = environment.share_directory() / "launch" / name
+    source = PythonLaunchDescriptionSource(str(path))
+    included = IncludeLaunchDescription(source, launch_arguments=arguments.items())
+    return LaunchDescription([included, *others, launch_testing.actions.ReadyToTest()])
+
+
+def own_camera(image):
+    remappings = [("image_raw", image), ("camera_info", "/theirs/camera_info")]
+    settings = [{"width": 640, "height": 400, "fov_deg": 100.0}]
+    camera = Node(
+        package="retina_ros", executable="camera_node", remappings=remappings, parameters=settings
+    )
+    return describe("track_camera.launch.py", {"namespace": "rig", "image": image}, camera)
+
+
+@launch_testing.parametrize("setup", ["composed", "separate", "own camera"])
+def generate_test_description(setup):
+    if setup == "own camera":
+        return own_camera("/theirs/image")
+    composed = str(setup == "composed").lower()
+    return describe("tracking_demo.launch.py", {"namespace": "rig", "composed": composed})
+
+
+class TestRunning(unittest.TestCase):
+    def test_it_follows_the_ball(self, setup):
+        def seen_through_their_lens(target):
+            return target.found and abs(target.camera.fx - 320 / math.tan(math.radians(50))) < 0.1
+
+        if setup == "own camera":
+            self.listen_until(msg.Target, "/rig/target", seen_through_their_lens)
+        else:
+            self.listen_until(msg.SimTruth, "/rig/sim/truth", lambda t: t.error < math.radians(2))
+
+    def listen_until(self, message_type, topic, condition):
+        rclpy.init()
+        self.addCleanup(rclpy.shutdown)
+        node, messages, deadline = rclpy.create_node("listener"), [], time.monotonic() + 90
+        self.addCleanup(node.destroy_node)
+        node.create_subscription(message_type, topic, messages.append, 100)
+        while not (len(messages) > 90 and all(map(condition, messages[-60:]))):
+            self.assertLess(time.monotonic(), deadline, f"{len(messages)} messages on {topic}")
+            rclpy.spin_once(node, timeout_sec=0.1)
+
+
+@launch_testing.post_shutdown_test()
+class TestStopped(unittest.TestCase):
+    def test_every_process_exits_cleanly(self, proc_info):
+        launch_testing.asserts.assertExitCodes(proc_info)

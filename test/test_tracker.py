@@ -1,0 +1,115 @@
+import dataclasses
+import importlib.util
+import math
+
+import cv2
+import numpy as np
+import onnxruntime
+import pytest
+import scenes
+
+from retina_ros.devices import photos, sources
+from retina_ros.pipeline import Pipeline
+from retina_ros.retina import Retina
+from retina_ros.retina.records import Frame, Header, Pinhole
+from retina_ros.sim.ball import Finish, draw_ball
+from retina_ros.training import evaluation
+from retina_ros.training.examples import Examples
+from retina_ros.vision.model import SHIPPED
+from retina_ros.vision.tracker import Tracker
+
+
+def look(pipeline, pixels, encoding="bgr8", time=1.0):
+    camera = Pinhole.from_fov(pixels.shape[1], pixels.shape[0], 1.2)
+    return pipeline.step(Frame(Header.at(time), pixels, encoding), camera)
+
+
+def test_the_shipped_model_is_small():
+    assert (SHIPPED / "tracker.onnx").stat().st_size < 2_000_000
+
+
+def test_it_finds_the_ball_all_over_the_retina(room, tracker, rng):
+    for far, angle, radius in rng.uniform((0, 0, 14), (400, math.tau, 60), (30, 3)):
+        ball = 640 + far * math.cos(angle), 480 + far * math.sin(angle)
+        frame = scenes.view(room, (1280, 960), ball, radius)
+        x, y, confidence = tracker.locate(tracker.model.cortex.retina.sample(frame, (640, 480)))
+        unit = tracker.model.cortex.retina.radius
+        assert math.dist((640 + x * unit, 480 + y * unit), ball) < 6
+        assert confidence > 0.5
+
+
+@pytest.mark.parametrize("colour", [(20, 20, 230), (20, 230, 235), (40, 200, 40), (220, 90, 20)])
+def test_balls_of_other_colours_are_not_the_target(room, tracker, colour):
+    frame = scenes.view(room)
+    draw_ball(frame, (350, 260), 20, Finish(colour))
+    assert not look(Pipeline(tracker), frame).target.found
+
+
+def test_grey_frames_have_no_target(room, tracker):
+    grey = scenes.encode(scenes.view(room, ball=(300, 200)), "mono8")
+    assert not look(Pipeline(tracker), grey, "mono8").target.found
+
+
+def test_another_retina_is_refused_by_name(room, tracker):
+    with pytest.raises(ValueError, match=f"'50k'.*{Retina.load('4k', 'cpu').id}"):
+        Tracker(retina="4k")
+    vector = look(Pipeline(tracker), scenes.view(room)).vector
+    with pytest.raises(ValueError, match=r"trained on the retina '50k'.*id other"):
+        tracker.track(dataclasses.replace(vector, retina_id="other"))
+
+
+def test_a_file_that_is_no_model_is_refused(tmp_path):
+    (path := tmp_path / "junk.onnx").write_bytes(b"junk")
+    with pytest.raises(ValueError, match=r"cannot open.*junk\.onnx"):
+        Tracker(path)
+
+
+@pytest.mark.filterwarnings("ignore:Specified provider")
+def test_a_gpu_provider_that_does_not_work_is_passed_over(monkeypatch):
+    if "CUDAExecutionProvider" in onnxruntime.get_available_providers():
+        pytest.skip("onnxruntime-gpu is installed")
+    monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: ["CUDAExecutionProvider"])
+    assert Tracker().model.description.startswith("cpu (no GPU")
+    with pytest.raises(RuntimeError, match="cannot run on a GPU"):
+        Tracker(backend="cuda")
+
+
+def test_accuracy_on_unseen_photographs(data, tracker):
+    paths = photos.find(data / "fixations" / "images")[70:]
+    examples = Examples(paths, tracker.model.cortex.retina, seed=5, recolour=False)
+    score = evaluation.score(tracker, examples, 1200)
+    assert score["median_error_px"] <= 2
+    assert score["median_foveal_error_px"] <= 2
+    assert score["within_30_px"] >= 0.96
+    assert score["none_when_absent"] >= 0.97
+
+
+def test_real_videos_have_no_orange_ball(data, tracker):
+    found = []
+    for path in sorted((data / "tracking").glob("*.mp4")):
+        pipeline, frames = Pipeline(tracker), sources.frames(sources.Video(path))
+        found += [look(pipeline, f, time=1 + i / 30).target.found for i, f in enumerate(frames)]
+    assert len(found) == 1000
+    assert np.mean(found) <= 0.02
+
+
+def test_training_writes_a_model_that_agrees_with_pytorch(room, tmp_path):
+    if not all(map(importlib.util.find_spec, ("torch", "onnx"))):
+        pytest.skip("PyTorch is not installed; it comes with the 'train' extra")
+    import torch
+
+    from retina_ros.retina import Cortex
+    from retina_ros.training.tracker import train
+    from retina_ros.vision.model import describe
+
+    cv2.imwrite(str(tmp_path / "room.png"), scenes.view(room))
+    cortex, losses = Cortex(Retina.load("4k", "cpu")), []
+    examples = Examples([tmp_path / "room.png"], cortex.retina, 0, recolour=True)
+    network = train(examples, cortex, 120, 0, losses.append)
+    assert np.mean(losses[-20:]) < 0.7 * np.mean(losses[:20])
+    (tmp_path / "m.onnx").write_bytes(network.to_onnx(describe("tracker", "4k", cortex)))
+    samples = examples.make().samples
+    with torch.no_grad():
+        position, confidence = network(torch.from_numpy(cortex.render(samples))[None])
+    expected = (*position[0].tolist(), confidence.item())
+    assert Tracker(tmp_path / "m.onnx").locate(samples) == pytest.approx(expected, abs=1e-3)

@@ -6,9 +6,9 @@ Frames are 1080p photographs with a ball, played from memory by the camera node.
 """
 
 import argparse
-import array
 import contextlib
 import json
+import multiprocessing
 import os
 import signal
 import subprocess
@@ -16,8 +16,10 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from unittest import mock
 
 import cv2
+import numpy as np
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
 from sensor_msgs.msg import Image
@@ -29,22 +31,41 @@ from retina_ros.nodes import NODES, environment
 SIZE = (1920, 1080)
 RUN = [sys.executable, "-m", "retina_ros.cli", "run"]
 BARE_CAMERA = [sys.executable, __file__, "--bare-camera"]
+PROMPT_DISCOVERY = """<profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
+<participant profile_name="prompt" is_default_profile="true"><rtps><builtin><discovery_config>
+<leaseAnnouncement><sec>0</sec><nanosec>400000000</nanosec></leaseAnnouncement>
+</discovery_config></builtin></rtps></participant></profiles>"""
 
 
 def bare_camera() -> None:
     """Publish frames at 30 Hz as any rclpy driver would, with every default."""
     node = rclpy.create_node("bare_camera")
     publisher = node.create_publisher(Image, "image_raw", 1)
-    message = Image(width=SIZE[0], height=SIZE[1], step=3 * SIZE[0], encoding="bgr8")
-    message.data = array.array("B", inputs.resized(inputs.pictures()[0][:1], SIZE)[0].tobytes())
+    pixels = np.random.default_rng(0).bytes(3 * SIZE[0] * SIZE[1])
 
     def publish() -> None:
+        message = Image(width=SIZE[0], height=SIZE[1], step=3 * SIZE[0], encoding="bgr8")
         message.header.stamp = node.get_clock().now().to_msg()
+        message.data.frombytes(pixels)
         publisher.publish(message)
 
     node.create_timer(1 / 30, publish)
     with contextlib.suppress(KeyboardInterrupt, rclpy.executors.ExternalShutdownException):
         rclpy.spin(node)
+
+
+def start_ros(profile: Path) -> None:
+    """Announce ourselves often: by default a new process may wait 3 s to hear of an older one."""
+    profile.write_text(PROMPT_DISCOVERY)
+    with mock.patch.dict(os.environ, FASTRTPS_DEFAULT_PROFILES_FILE=str(profile)):
+        rclpy.init()
+        rclpy.create_node("first").destroy_node()  # which is when the profile is read
+
+
+def write_frames(folder: str) -> None:
+    """Save the frames for the camera node."""
+    for i, frame in enumerate(inputs.with_ball(inputs.resized(inputs.pictures()[0], SIZE))):
+        cv2.imwrite(f"{folder}/{i}.bmp", frame)
 
 
 def usage(processes: list) -> tuple[float, float]:
@@ -62,7 +83,7 @@ def measure(commands: list, message_type: type, topic: str, fps: float, seconds:
     executor.add_node(node)
 
     def note(message: Image) -> None:
-        if message.header.frame_id or message_type is Image:  # not gaze's commands in silence
+        if message.header.frame_id or message_type is not msg.PanTiltCommand:  # or a hold
             stamp = message.header.stamp
             arrivals.append((stamp.sec + stamp.nanosec / 1e9, time.time()))
 
@@ -73,9 +94,9 @@ def measure(commands: list, message_type: type, topic: str, fps: float, seconds:
 
     node.create_subscription(message_type, topic, note, 1 if message_type is Image else 100)
     started = time.time()
-    processes = [subprocess.Popen(command, stderr=subprocess.DEVNULL) for command in commands]
+    processes = [subprocess.Popen(command) for command in commands]
     try:
-        spin(60, lambda: arrivals)
+        spin(30, lambda: arrivals)
         first = arrivals[0][1] - started
         spin(2)
         begin, (memory, cpu) = time.time(), usage(processes)
@@ -85,7 +106,7 @@ def measure(commands: list, message_type: type, topic: str, fps: float, seconds:
         for process in processes:
             process.send_signal(signal.SIGINT)
         for process in processes:
-            process.wait()
+            process.wait(20)
         node.destroy_node()
     delays = [arrival - stamp for stamp, arrival in arrivals if 0 <= stamp - begin < seconds]
     return {
@@ -99,11 +120,22 @@ def measure(commands: list, message_type: type, topic: str, fps: float, seconds:
 
 def main(folder: str, seconds: float, only: str) -> dict:
     """Return every row whose name holds `only`."""
-    for i, frame in enumerate(inputs.with_ball(inputs.resized(inputs.pictures()[0], SIZE))):
-        cv2.imwrite(f"{folder}/{i}.bmp", frame)
+    # Another process makes these, so that the bare hop's subscriber has an untouched heap.
+    (
+        maker := multiprocessing.get_context("spawn").Process(target=write_frames, args=(folder,))
+    ).start()
+    maker.join()
 
     def ours(groups: list, fps: int) -> list:
-        settings = ["--ros-args", "-p", f"source:={folder}", "-p", f"fps:={fps}"]
+        settings = [
+            "--ros-args",
+            "--log-level",
+            "warn",
+            "-p",
+            f"source:={folder}",
+            "-p",
+            f"fps:={fps}",
+        ]
         return [[*RUN, *group, *settings] for group in groups]
 
     commands, vectors = (msg.PanTiltCommand, "pan_tilt/command"), (msg.ImageVector, "imagevector")
@@ -132,7 +164,7 @@ if __name__ == "__main__":
         bare_camera()
     else:
         os.environ.update(environment.private_network())
-        rclpy.init()
         with tempfile.TemporaryDirectory() as scratch:
+            start_ros(Path(scratch, "prompt.xml"))
             results = main(scratch, arguments.seconds, arguments.only)
         print(json.dumps({**timing.machine(), **results}, indent=1))

@@ -9,7 +9,8 @@ from retina_ros.retina import Retina
 from retina_ros.retina.eye import Eye
 from retina_ros.retina.kernels import open_backend
 from retina_ros.retina.records import Frame, ImageVector, Pinhole
-from retina_ros.vision.tracker import Target, Tracker
+from retina_ros.vision.target import Target
+from retina_ros.vision.tracker import Tracker
 
 
 @dataclass(frozen=True)

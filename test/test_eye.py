@@ -16,10 +16,11 @@ def see(eye, pixels, encoding="bgr8", time=1.0):
 
 
 @pytest.mark.parametrize("encoding", [*scenes.COLOUR_ENCODINGS, "mono8", "mono16"])
-def test_every_encoding_gives_the_same_samples(rng, encoding):
+@pytest.mark.parametrize("big_endian", [False, True])
+def test_every_encoding_gives_the_same_samples(rng, encoding, big_endian):
     bgr = cv2.resize(rng.integers(30, 226, (5, 6, 3), np.uint8), (320, 240))
-    data, step = scenes.pack(scenes.encode(bgr, encoding), padding=5, big_endian=True)
-    pixels = encodings.view_pixels(data, encoding, 320, 240, step, big_endian=True)
+    data, step = scenes.pack(scenes.encode(bgr, encoding), padding=5, big_endian=big_endian)
+    pixels = encodings.view_pixels(data, encoding, 320, 240, step, big_endian=big_endian)
     plain = (scenes.encode(bgr, "mono8"), "mono8") if "mono" in encoding else (bgr, "bgr8")
     eye = Eye(Retina.load("4k", "cpu"))
     for fixation in [(160, 120), (161, 121), (0, 0), (319, 239), (93, 90)]:

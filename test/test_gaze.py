@@ -9,7 +9,7 @@ from retina_ros.gaze.motion import PoseHistory
 from retina_ros.retina.angles import angles, direction, to_camera, to_world
 from retina_ros.retina.records import Header, Pinhole
 from retina_ros.sim.motors import Motors, SimulatedHead
-from retina_ros.vision.tracker import Target
+from retina_ros.vision.target import Target
 
 CAMERA = Pinhole.from_fov(1280, 960, math.radians(70))
 

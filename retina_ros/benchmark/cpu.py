@@ -50,11 +50,12 @@ def races(pictures: list[NDArray[Any]]) -> Iterator[Race]:
             "compact cortex": lambda i: cortex.render(sample(i)),
         },
     )
-    transposed = matrix.T.tocsr()  # faster than multiplying by the transposed view
+    transposed = matrix.T.tocsr()
     yield (
         "Back-projection",
         {
-            "SciPy transposed": lambda i: transposed @ vectors[i % FRAMES],
+            "SciPy transposed": lambda i: matrix.T @ vectors[i % FRAMES],
+            "the same, stored as CSR": lambda i: transposed @ vectors[i % FRAMES],
             "one thread": lambda i: retina.backproject(vectors[i % FRAMES]),
         },
     )

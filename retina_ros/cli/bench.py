@@ -10,7 +10,7 @@ from typing import Any
 
 import cv2
 
-from retina_ros.benchmark import cpu, gpu, inputs, timing
+from retina_ros.benchmark import cpu, gpu, inputs, scaling, timing
 from retina_ros.cli.files import check_output, write_output
 from retina_ros.retina import Retina
 
@@ -20,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "Photographs and NanoTrack's models are read from $RETINA_ROS_DATA, if there."
     add = parser.add_argument
     add("--out", type=Path, metavar="FILE.json", help="also write the results here")
+    add("--scaling", action="store_true", help="also 4K to 500K nodes, on frames up to 8K")
     add("--seconds", type=float, default=1.5, help="for each row (default: %(default)s)")
 
 
@@ -38,6 +39,8 @@ def run(arguments: argparse.Namespace) -> None:
         "auto": best.backend.description,
     }
     races = cpu.races(pictures)
+    if arguments.scaling:
+        races = itertools.chain(races, scaling.races(pictures))
     if best.backend.name == "cuda":
         report["gpu_difference_grey_levels"] = gpu.difference(best, pictures[0])
         races = itertools.chain(races, gpu.races(best, pictures))

@@ -11,7 +11,7 @@ from retina_ros.gaze.motion import AngleTrack, PoseHistory
 from retina_ros.gaze.pursuit import Pursuit
 from retina_ros.retina.angles import angles, direction, to_camera, to_world, wrap
 from retina_ros.retina.records import Fixation, Header
-from retina_ros.vision.tracker import Target
+from retina_ros.vision.target import Target
 
 _JUMP = 0.12  # rad from its prediction, past which a target is taken for a new one
 _WAIT = 0.5  # s for which the eye stays where the target vanished

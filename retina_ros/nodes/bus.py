@@ -6,6 +6,7 @@ subscription or publisher, so remapping, `ros2 topic` and nodes elsewhere work a
 
 from __future__ import annotations
 
+import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -16,6 +17,8 @@ from retina_ros.retina.records import Header
 
 if TYPE_CHECKING:
     from retina_ros.nodes.base import BaseNode
+
+_RECOUNT = 0.5  # s between looks at the graph, which are slow
 
 Bus = dict[str, list["Input"]]  # one process's inputs, by resolved topic name
 
@@ -34,7 +37,12 @@ class Input:
     def open(self, qos: Any, **options: Any) -> Input:
         """Subscribe."""
         self._subscription = self.node.create_subscription(
-            self.codec.message_type, self.name, self._on_message, qos, **options
+            self.codec.message_type,
+            self.name,
+            self._on_message,
+            qos,
+            raw=bool(self.codec.unpack),
+            **options,
         )
         self.topic: str = self._subscription.topic_name
         self.node.bus.setdefault(self.topic, []).append(self)
@@ -45,18 +53,25 @@ class Input:
         self.node.bus[self.topic].remove(self)
         self.node.destroy_subscription(self._subscription)
 
-    def deliver(self, value: Any, encoded: bool = False) -> None:
-        """Hand the callback a value, or the value of a message."""
+    def deliver(self, value: Any) -> None:
+        """Hand the callback a value."""
         try:
-            self.callback(self.codec.decode(value) if encoded else value)
+            self.callback(value)
         except ValueError as error:
-            self.node.complain(self.name, f"dropped a message on {self.topic}: {error}")
+            self._drop(error)
 
     def _on_message(self, message: Any) -> None:
-        if self.echoes and (header := header_of(message)) in self.echoes:
-            self.echoes.remove(header)
-        else:
-            self.deliver(message, encoded=True)
+        try:
+            message = self.codec.unpack(message) if self.codec.unpack else message
+            if self.echoes and (header := header_of(message)) in self.echoes:
+                self.echoes.remove(header)
+            else:
+                self.callback(self.codec.decode(message))
+        except ValueError as error:
+            self._drop(error)
+
+    def _drop(self, error: ValueError) -> None:
+        self.node.complain(self.name, f"dropped a message on {self.topic}: {error}")
 
 
 class Output:
@@ -66,6 +81,7 @@ class Output:
         self._node, self._codec = node, codec
         self._publisher = node.create_publisher(codec.message_type, name, qos, **options)
         self._topic = self._publisher.topic_name
+        self._recount, self._counted = 0.0, 0
         self._inputs = node.bus.setdefault(self._topic, [])
 
     @property
@@ -88,4 +104,8 @@ class Output:
     def _wanted_elsewhere(self) -> bool:
         # The matched count is cheap and prompt, but misses an input here whose QoS does not fit.
         matched, here = self._publisher.get_subscription_count(), len(self._inputs)
-        return bool(matched > here or (here and self._node.count_subscribers(self._topic) > here))
+        if matched > here or not here:
+            return bool(matched)
+        if (now := time.monotonic()) > self._recount:
+            self._recount, self._counted = now + _RECOUNT, self._node.count_subscribers(self._topic)
+        return self._counted > here

@@ -12,8 +12,7 @@ from retina_ros.nodes import messages
 from retina_ros.nodes.base import BaseNode
 from retina_ros.nodes.parameters import FOV, Parameter
 from retina_ros.retina.records import Frame, Header, Pinhole
-from retina_ros.sim.trial import Truth
-from retina_ros.sim.world import World, load_scene
+from retina_ros.sim.world import Truth, World, load_scene
 
 
 class CameraNode(BaseNode):

@@ -9,7 +9,7 @@ from retina_ros.gaze.gaze import Gaze, GazeSettings, GazeState
 from retina_ros.nodes import messages
 from retina_ros.nodes.base import BaseNode
 from retina_ros.nodes.parameters import Parameter
-from retina_ros.vision.tracker import Target
+from retina_ros.vision.target import Target
 
 _DEFAULTS = GazeSettings()
 

@@ -18,11 +18,12 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image, JointState
 import retina_ros.msg as msg
 from retina_ros.devices.heads import Command, Pose
 from retina_ros.gaze.gaze import GazeState
+from retina_ros.nodes import raw_images
 from retina_ros.retina import Layout, encodings
 from retina_ros.retina.records import Fixation, Frame, Header, ImageVector, Pinhole
 from retina_ros.retina.retina import MAX_SCALE, MIN_SCALE
-from retina_ros.sim.trial import Truth
-from retina_ros.vision.tracker import Target
+from retina_ros.sim.world import Truth
+from retina_ros.vision.target import Target
 
 JOINTS = ("pan", "tilt")
 
@@ -37,8 +38,9 @@ class Codec:
     """`write(value, message)` fills all but the header; `read(header, message)` gives the value."""
 
     message_type: Any
-    write: Callable[[Any, Any], None] | None
+    write: Callable[[Any, Any], bytes | None] | None
     read: Callable[[Header, Any], Any]
+    unpack: Callable[[bytes], Any] | None = None  # for a type that we take, and write, as bytes
 
     def encode(self, value: Any) -> Any:
         """Return a value's message."""
@@ -48,8 +50,7 @@ class Codec:
         stamp = message.header.stamp
         stamp.sec, stamp.nanosec = divmod(value.header.nanoseconds, 10**9)
         message.header.frame_id = value.header.frame_id
-        self.write(value, message)
-        return message
+        return self.write(value, message) or message
 
     def decode(self, message: Any) -> Any:
         """Return a message's value."""
@@ -105,10 +106,10 @@ def _plain(message_type: Any, value_type: type, names: tuple[str, ...]) -> Codec
     )
 
 
-def _write_image(frame: Frame, message: Any) -> None:
+def _write_image(frame: Frame, message: Any) -> bytes:
     message.height, message.width = frame.pixels.shape[:2]
     message.encoding, message.step = frame.encoding, frame.pixels[0].nbytes
-    _fill(message.data, frame.pixels)
+    return raw_images.pack(message, frame.pixels)
 
 
 def _read_image(header: Header, message: Any) -> Frame:
@@ -218,7 +219,7 @@ def _read_truth(header: Header, message: Any) -> Truth:
     return Truth(header, message.seconds, Pose(header, *_get(message, _POSE)))
 
 
-IMAGE = Codec(Image, _write_image, _read_image)
+IMAGE = Codec(Image, _write_image, _read_image, raw_images.unpack)
 COMPRESSED_IMAGE = Codec(CompressedImage, None, _read_compressed)
 CALIBRATION = Codec(CameraInfo, _write_calibration, _read_calibration)
 IMAGE_VECTOR = Codec(msg.ImageVector, _write_vector, _read_vector)

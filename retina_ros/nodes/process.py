@@ -3,20 +3,50 @@
 from __future__ import annotations
 
 import contextlib
+import fcntl
 import gc
+import signal
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
+from rclpy.guard_condition import GuardCondition
 from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
+from rclpy.subscription import Subscription
+from rclpy.timer import Timer
 
 from retina_ros.nodes import environment, node_class
 from retina_ros.nodes.base import BaseNode
 from retina_ros.nodes.bus import Bus
 
-_WAKE = 0.1  # s; Python handles a signal only when the executor wakes
+_SETTLE, _LONGEST_EXIT = 0.1, 3  # s
+_CHORES = 0.05  # s between looks at services and events. Signals are also noticed this often
+
+
+class _Executor(SingleThreadedExecutor):  # type: ignore[misc]
+    """Leaves services and events out of most waits.
+
+    rclpy builds its wait set anew, in Python, twice for every callback, and five nodes bring
+    about 90 of these rarely used entities. Its EventsExecutor is still experimental.
+    """
+
+    chores_due = False
+
+    def can_execute(self, entity: Any) -> bool:
+        hot = type(entity) in (Subscription, Timer, GuardCondition)
+        return hot != self.chores_due and super().can_execute(entity)
+
+    def step(self) -> None:
+        """Run one chore if it is time and there is one, or else wait for one other callback."""
+        if self.chores_due:
+            self.spin_once(0)
+            self.chores_due = False
+        else:
+            self.spin_once()
 
 
 class Process:
@@ -28,7 +58,7 @@ class Process:
     def spin(self, until: Callable[[], bool]) -> None:
         """Run the nodes until told to stop."""
         while not until():
-            self._executor.spin_once()
+            self._executor.step()
 
 
 @contextlib.contextmanager
@@ -48,11 +78,10 @@ def running(
             )
         except Exception as error:  # rclpy's classes for these differ between distributions
             raise ValueError(f"ROS did not start: {error}") from error
-        stack.callback(context.try_shutdown)
-        executor = SingleThreadedExecutor(context=context)
-        stack.callback(executor.shutdown)
+        executor = _Executor(context=context)
         bus: Bus = {}
         nodes: dict[str, BaseNode] = {}
+        stack.callback(_leave, context, executor, nodes)
         # The camera goes last, so that its first frames do not wait for the others to load.
         for name in sorted(names, key=lambda name: name == "camera"):
             values = (overrides or {}).get(name, {})
@@ -61,9 +90,26 @@ def running(
                 context=context,
                 parameter_overrides=[Parameter(key, value=value) for key, value in values.items()],
             )
-            stack.callback(node.destroy_node)
             stack.callback(node.stop)
             executor.add_node(node)
-        node.every(_WAKE, lambda: None)
+        node.every(_CHORES, lambda: setattr(executor, "chores_due", True))
         gc.freeze()  # or a full collection would walk all that was imported, and cost a frame
         yield Process(nodes, executor)
+
+
+def _leave(context: Any, executor: Any, nodes: Mapping[str, BaseNode]) -> None:
+    """Leave the ROS graph, one of our processes at a time.
+
+    Fast DDS 2.14 spins for ever, holding the GIL, if it is closed while it hears another process
+    leave. Ctrl-C on a launch file invites that. The alarm ends a process that is caught even so.
+    """
+    with Path(__file__).open("rb") as turn:
+        with contextlib.suppress(OSError):  # a file system without locks
+            fcntl.flock(turn, fcntl.LOCK_EX)
+        signal.alarm(_LONGEST_EXIT)
+        time.sleep(_SETTLE)
+        executor.shutdown()
+        for node in nodes.values():
+            node.destroy_node()
+        context.try_shutdown()
+        signal.alarm(0)

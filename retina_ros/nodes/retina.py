@@ -31,7 +31,7 @@ class RetinaNode(BaseNode):
             "scale", 0.0, "Size of the retina; 0 is 1, shrunk to fit a small frame", (0, MAX_SCALE)
         ),
         Parameter("backend", "auto", "Where the kernels run", choices=BACKENDS),
-        Parameter("threads", 1, "CPU threads that sample a frame", (1, MAX_THREADS)),
+        Parameter("threads", 2, "CPU threads that sample a frame", (1, MAX_THREADS)),
         Parameter("cortex", "compact", "Layout of cortex/image", choices=LAYOUTS),
         dataclasses.replace(FOV, description=f"{FOV.description}, while there is no camera_info"),
     )

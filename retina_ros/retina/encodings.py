@@ -106,8 +106,8 @@ def prepare(frame: Frame, x: int, y: int, reach: int) -> tuple[NDArray[Any], int
         return frame.pixels, x, y
     # Even bounds keep the phase of a colour pattern; the margin gives demosaicing its neighbours.
     pixels, left, top = crop(frame.pixels, x - x % 2, y - y % 2, reach + 4)
-    if kind.depth == 2:
-        pixels = cv2.convertScaleAbs(pixels.astype(np.uint16, copy=False), alpha=1 / 257)
+    if kind.depth == 2:  # OpenCV misreads rows that are an odd number of bytes apart
+        pixels = cv2.convertScaleAbs(np.require(pixels, np.uint16, ["C", "A"]), alpha=1 / 257)
     if kind.before is not None:
         pixels = cv2.cvtColor(pixels, kind.before)
     return pixels, left + x % 2, top + y % 2

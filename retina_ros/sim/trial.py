@@ -10,25 +10,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from retina_ros.devices.heads import Driver, Head, Pose
+from retina_ros.devices.heads import Driver, Head
 from retina_ros.pipeline import Pipeline
-from retina_ros.retina.records import Frame, Header
+from retina_ros.retina.records import Frame
 from retina_ros.sim.motors import Motors
-from retina_ros.sim.world import World, ball_ray
-
-
-@dataclass(frozen=True)
-class Truth:
-    """What the simulator drew in one frame: the time since its start, and the camera's pose."""
-
-    header: Header
-    seconds: float
-    pose: Pose
-
-    @property
-    def error(self) -> float:
-        """The angle between the ball and the optical axis, in radians."""
-        return math.acos(min(ball_ray(self.seconds, self.pose)[0], 1))
+from retina_ros.sim.world import Truth, World
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 from retina_ros.devices import photos
 from retina_ros.devices.heads import Pose
 from retina_ros.retina.angles import Ray, direction, to_camera, to_world, wrap
-from retina_ros.retina.records import Pinhole
+from retina_ros.retina.records import Header, Pinhole
 from retina_ros.sim import room
 from retina_ros.sim.ball import Finish, draw_ball
 
@@ -104,3 +105,17 @@ class World:
         if max(smear) > 1:
             view = cv2.blur(view, smear)
         return cv2.resize(view, (self.camera.width, self.camera.height))  # type: ignore[return-value]
+
+
+@dataclass(frozen=True)
+class Truth:
+    """What the simulator drew in one frame: the time since its start, and the camera's pose."""
+
+    header: Header
+    seconds: float
+    pose: Pose
+
+    @property
+    def error(self) -> float:
+        """The angle between the ball and the optical axis, in radians."""
+        return math.acos(min(ball_ray(self.seconds, self.pose)[0], 1))

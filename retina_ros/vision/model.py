@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 
 from retina_ros.retina import Cortex, Retina
 from retina_ros.retina.kernels import BACKENDS
+
+# Recent builds report to their maker over the network unless this is set when they load.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+import onnxruntime
 
 FORMAT_VERSION = 1
 MAX_BYTES = 1 << 30

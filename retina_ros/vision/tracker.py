@@ -3,37 +3,18 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from numpy.typing import NDArray
 
-from retina_ros.retina.angles import angles
-from retina_ros.retina.records import Header, ImageVector, Pinhole
+from retina_ros.retina.records import ImageVector
 from retina_ros.vision.model import SHIPPED, Model
+from retina_ros.vision.target import Target
 
 TO_FIND = 0.9  # the confidence that a new target needs
 _TO_KEEP = 0.3  # and one that is where it was in the frame before
 _SAME_PLACE = 0.15  # retina radii
-
-
-@dataclass(frozen=True)
-class Target:
-    """What the tracker saw in one frame. If nothing is found, (x, y) is the fixation."""
-
-    header: Header
-    found: bool
-    confidence: float
-    x: float
-    y: float
-    camera: Pinhole
-    view_radius: float  # px from the fixation that the retina covers
-
-    @property
-    def offsets(self) -> tuple[float, float]:
-        """The pan and tilt from the optical axis to the target, in radians."""
-        return angles(self.camera.ray(self.x, self.y))
 
 
 class Tracker:

@@ -1,4 +1,7 @@
-"""The CPU back end: hands NumPy arrays to the Numba kernels."""
+"""The CPU back end: hands NumPy arrays to the Numba kernels.
+
+They are imported when first needed, so that nodes which run none do not load Numba.
+"""
 
 from __future__ import annotations
 
@@ -10,7 +13,6 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
-from retina_ros.retina.kernels import cpu_project, cpu_sample
 from retina_ros.retina.kernels.workers import Workers
 from retina_ros.retina.tables import GatherTable, WindowTable, crop
 
@@ -37,6 +39,8 @@ class Cpu:
 
     def sampler(self, table: WindowTable) -> Callable[..., None]:
         """Return a function of (H×W×C frame, x, y, N×C result)."""
+        from retina_ros.retina.kernels import cpu_sample
+
         fixed = cpu_sample.to_fixed(table.weights)
         tables = (table.rings, table.runs, table.corners, table.nodes, fixed, table.weights)
 
@@ -58,6 +62,8 @@ class Cpu:
 
     def spreader(self, table: WindowTable) -> Callable[..., None]:
         """Return a function of (N×C vector, S×S×C result, optional S×S heat map)."""
+        from retina_ros.retina.kernels import cpu_project
+
         tables = (table.reach, table.runs, table.corners, table.nodes, table.weights)
 
         def spread(vector: NDArray[Any], out: NDArray[np.uint8], heat: Any = _NO_HEAT) -> None:
@@ -68,6 +74,7 @@ class Cpu:
 
     def gatherer(self, table: GatherTable) -> Callable[..., None]:
         """Return a function of (N×C vector, result)."""
+        from retina_ros.retina.kernels import cpu_project
 
         def gather(vector: NDArray[Any], out: NDArray[np.uint8]) -> None:
             kernel = cpu_project.gather(vector.shape[1])

@@ -1,0 +1,26 @@
+"""What a tracker reports."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from retina_ros.retina.angles import angles
+from retina_ros.retina.records import Header, Pinhole
+
+
+@dataclass(frozen=True)
+class Target:
+    """What the tracker saw in one frame. If nothing is found, (x, y) is the fixation."""
+
+    header: Header
+    found: bool
+    confidence: float
+    x: float
+    y: float
+    camera: Pinhole
+    view_radius: float  # px from the fixation that the retina covers
+
+    @property
+    def offsets(self) -> tuple[float, float]:
+        """The pan and tilt from the optical axis to the target, in radians."""
+        return angles(self.camera.ray(self.x, self.y))

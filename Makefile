@@ -32,6 +32,7 @@ test: .venv/test-tools
 	touch $@
 
 # Apart from the rest, because the demo must not pull in NVIDIA's compiler.
-.venv/test-tools: .venv/installed
+.venv/test-tools: .venv/installed test/oracles.txt
 	$(BIN)/pip install --quiet $(PIP_FLAGS) --editable '.[test]'
+	$(BIN)/pip install --quiet --no-deps --requirement test/oracles.txt
 	touch $@

@@ -17,7 +17,7 @@ import cv2
 from retina_ros.benchmark import inputs, timing
 from retina_ros.cli import runtime
 from retina_ros.devices import photos
-from retina_ros.devices.heads import Pose
+from retina_ros.devices.poses import Pose
 from retina_ros.retina.records import Header, Pinhole
 from retina_ros.sim.world import World, ball_angles, load_scene
 from retina_ros.training import evaluation

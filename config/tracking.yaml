@@ -20,7 +20,6 @@
 /**/gaze:
   ros__parameters:
     gain: 8.0
-    delay: 0.06
 
 /**/pan_tilt:
   ros__parameters:

@@ -1,7 +1,7 @@
 """A simulated pan-tilt camera follows an orange ball."""
 
 from launch import LaunchContext, LaunchDescription
-from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch.actions import OpaqueFunction
 from launch_ros.actions import Node
 
 from retina_ros.nodes import NODES, environment, launching
@@ -12,7 +12,7 @@ def _nodes(context: LaunchContext) -> list[Node]:
     return launching.nodes(
         arguments,
         NODES,
-        {"scene": arguments["scene"]},
+        launching.given(arguments, ["scene"]),
         additional_env=environment.this_machine() if arguments["localhost"] == "true" else {},
     )
 
@@ -21,9 +21,7 @@ def generate_launch_description() -> LaunchDescription:
     """Describe the demo."""
     return LaunchDescription(
         [
-            DeclareLaunchArgument(
-                "scene", default_value="", description="A 360° photograph; empty draws a room"
-            ),
+            *launching.parameter_arguments(["scene"]),
             launching.switch("localhost", True, "Keep the demo's commands on this machine"),
             *launching.common_arguments(),
             OpaqueFunction(function=_nodes),

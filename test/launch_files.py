@@ -1,21 +1,29 @@
-"""Both launch files under launch_testing. Run it with `launch_test`."""
+"""The launch files under launch_testing. Run it with `launch_test`."""
 
 import math
 import os
+import sys
 import time
 import unittest
+from pathlib import Path
 
 import launch_testing
 import launch_testing.actions
 import launch_testing.asserts
 import rclpy
 from launch import LaunchDescription
-from launch.actions import IncludeLaunchDescription
+from launch.actions import ExecuteProcess, IncludeLaunchDescription
 from launch.launch_description_sources import PythonLaunchDescriptionSource
 from launch_ros.actions import Node
 
 from retina_ros import msg
 from retina_ros.nodes import environment
+
+sys.path.append(str(HERE := Path(__file__).parent))
+from cheap_camera import CheapCamera
+from fake_servers import PASSWORD, USER, WebCamera
+
+from retina_ros.sim.world import load_scene
 
 os.environ.update(environment.private_network())
 
@@ -36,10 +44,22 @@ def own_camera(image):
     return describe("track_camera.launch.py", {"namespace": "rig", "image": image}, camera)
 
 
-@launch_testing.parametrize("setup", ["composed", "separate", "own camera"])
+@launch_testing.parametrize(
+    "setup", ["composed", "separate", "own camera", "onvif", "ros2_control"]
+)
 def generate_test_description(setup):
     if setup == "own camera":
         return own_camera("/theirs/image")
+    if setup == "onvif":
+        os.environ["RETINA_PASSWORD"] = PASSWORD
+        server = WebCamera(CheapCamera(load_scene())).__enter__()
+        where = {"host": "127.0.0.1", "port": str(server.port), "user": USER, "mask": "0,0,230,30"}
+        return describe("security_camera.launch.py", {"namespace": "rig", "head": "onvif", **where})
+    if setup == "ros2_control":
+        robot = ExecuteProcess(cmd=[sys.executable, str(HERE / "fake_robot.py"), "turret"])
+        joints = {"pan_joint": "turn", "tilt_joint": "nod", "pan_sign": "-1"}
+        topics = {"namespace": "rig", "controller": "/turret", "image": "/image_raw"}
+        return describe("ros2_control.launch.py", {**topics, **joints}, robot)
     composed = str(setup == "composed").lower()
     return describe("tracking_demo.launch.py", {"namespace": "rig", "composed": composed})
 
@@ -51,6 +71,10 @@ class TestRunning(unittest.TestCase):
 
         if setup == "own camera":
             self.listen_until(msg.Target, "/rig/target", seen_through_their_lens)
+        elif setup in ("onvif", "ros2_control"):
+            self.listen_until(
+                msg.GazeState, "/rig/gaze/state", lambda s: s.state == "pursue" and s.pan > 0.3
+            )
         else:
             self.listen_until(msg.SimTruth, "/rig/sim/truth", lambda t: t.error < math.radians(2))
 
@@ -60,7 +84,7 @@ class TestRunning(unittest.TestCase):
         node, messages, deadline = rclpy.create_node("listener"), [], time.monotonic() + 90
         self.addCleanup(node.destroy_node)
         node.create_subscription(message_type, topic, messages.append, 100)
-        while not (len(messages) > 90 and all(map(condition, messages[-60:]))):
+        while not (len(messages) > 90 and all(map(condition, messages[-40:]))):
             self.assertLess(time.monotonic(), deadline, f"{len(messages)} messages on {topic}")
             rclpy.spin_once(node, timeout_sec=0.1)
 

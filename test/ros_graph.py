@@ -85,6 +85,7 @@ class Graph:
         deadline = time.monotonic() + PATIENCE
         while not condition():
             assert time.monotonic() < deadline, "timed out"
+            assert not any("Traceback" in process.log for process in self.processes)
             meanwhile()
             self.spin(period)
 

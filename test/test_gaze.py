@@ -3,12 +3,12 @@ import math
 import numpy as np
 import pytest
 
-from retina_ros.devices.heads import Command, Driver, Pose
+from retina_ros.devices.heads import Command
+from retina_ros.devices.motors import Motors, SimulatedHead
+from retina_ros.devices.poses import Pose, PoseHistory
 from retina_ros.gaze.gaze import Gaze
-from retina_ros.gaze.motion import PoseHistory
 from retina_ros.retina.angles import angles, direction, to_camera, to_world
 from retina_ros.retina.records import Header, Pinhole
-from retina_ros.sim.motors import Motors, SimulatedHead
 from retina_ros.vision.target import Target
 
 CAMERA = Pinhole.from_fov(1280, 960, math.radians(70))
@@ -103,34 +103,3 @@ def test_the_simulated_head_obeys_late_and_within_its_limits():
     pose = head.pose(1.06)
     assert (pose.pan, pose.pan_velocity) == pytest.approx((0.9, 1))
     assert (pose.tilt, pose.tilt_velocity) == (-0.3, 0)
-
-
-class Recorder:
-    def __init__(self):
-        self.rates = []
-
-    def drive(self, pan, tilt, now):
-        self.rates.append((pan, tilt))
-
-
-def test_the_driver_limits_speed_and_stops_on_the_steady_clock():
-    driver = Driver(head := Recorder(), max_speed=1)
-    driver.command(Command(Header(), 5, -0.5), now=7, steady=100)
-    assert not driver.watch(7, 100.29)
-    assert driver.watch(7, 100.31)
-    assert not driver.watch(7, 101)
-    assert head.rates == [(1, -0.5), (0, 0)]
-
-
-@pytest.mark.parametrize(
-    ("command", "cause"),
-    [
-        (Command(Header(), math.nan, 0), "not finite"),
-        (Command(Header.at(6.6), 1, 0), "0.40 s old"),
-        (Command(Header.at(9), 1, 0), "in the future"),
-    ],
-)
-def test_the_driver_refuses_unsound_commands(command, cause):
-    with pytest.raises(ValueError, match=cause):
-        Driver(head := Recorder(), 1).command(command, now=7, steady=0)
-    assert not head.rates

@@ -137,7 +137,7 @@ def test_a_live_camera_gives_its_newest_frame_and_is_opened_again(monkeypatch):
         time.sleep(0.05)
 
     monkeypatch.setattr(os, "environ", dict(os.environ))
-    monkeypatch.setattr(camera, "open_source", Unreliable)
+    monkeypatch.setattr(camera.sources, "open_source", Unreliable)
     with process.running(["camera"], overrides={"camera": {"source": "/dev/video9"}}) as nodes:
         nodes.nodes["camera"].input("image_raw", messages.IMAGE, slow_reader)
         nodes.spin(lambda: seen and seen[-1] > 100)
@@ -151,7 +151,7 @@ def test_a_live_camera_gives_its_newest_frame_and_is_opened_again(monkeypatch):
     [
         ("gain:=-1.0", "'gain' must be 0 to 50"),
         ("gain:=fast", "'gain' must be of type float"),
-        ("head:=warp", "'head' must be sim"),
+        ("head:=warp", "'head' must be sim or onvif"),
     ],
 )
 def test_a_bad_parameter_is_refused_by_name(setting, cause):

@@ -31,7 +31,7 @@ def test_a_cut_image_is_refused():
 
 def test_binning_halves_the_intrinsics_and_a_zero_matrix_is_uncalibrated():
     info = CameraInfo(width=1280, height=960, binning_x=2, binning_y=2)
-    assert messages.CALIBRATION.decode(info).camera is None
+    assert messages.CAMERA_INFO.decode(info).camera is None
     info.k = [900.0, 0.0, 639.5, 0.0, 900.0, 479.5, 0.0, 0.0, 1.0]
-    camera = messages.CALIBRATION.decode(info).camera
+    camera = messages.CAMERA_INFO.decode(info).camera
     assert (camera.width, camera.fx, camera.cx, camera.cy) == (640, 450, 319.5, 239.5)

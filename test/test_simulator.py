@@ -5,12 +5,12 @@ import cv2
 import numpy as np
 import pytest
 
-from retina_ros.devices.heads import Pose
+from retina_ros.devices.motors import SimulatedHead
+from retina_ros.devices.poses import Pose
 from retina_ros.pipeline import Pipeline
 from retina_ros.retina.angles import direction, to_camera
 from retina_ros.retina.records import Header, Pinhole
 from retina_ros.sim import trial
-from retina_ros.sim.motors import SimulatedHead
 from retina_ros.sim.world import World, ball_angles, load_scene
 
 

@@ -13,6 +13,9 @@ VERBS = {
     "demo": "follow an orange ball with a simulated pan-tilt camera",
     "run": "run ROS nodes in one process",
     "track": "track an orange ball through a video",
+    "check": "try the connection to a network camera, moving nothing",
+    "calibrate": "measure a network camera's speeds, signs and delays by moving it",
+    "jog": "steer a running head from the keyboard",
     "build": "grow a new retina",
     "train": "train a network",
     "bench": "time the retina beside its peers",
@@ -36,7 +39,9 @@ def main(argv: Sequence[str] | None = None) -> int:
                 module = importlib.import_module(f"{__name__}.{name}")
                 module.add_arguments(verb)
         split = (
-            argv.index("--ros-args") if argv[:1] == ["run"] and "--ros-args" in argv else len(argv)
+            argv.index("--ros-args")
+            if argv[:1] in (["run"], ["jog"]) and "--ros-args" in argv
+            else len(argv)
         )
         module.run(parser.parse_args(argv[:split], argparse.Namespace(ros_args=argv[split:])))
     except (OSError, ValueError, RuntimeError) as error:

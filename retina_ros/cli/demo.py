@@ -16,13 +16,13 @@ from tqdm import tqdm
 
 from retina_ros.cli.files import check_output, replacing
 from retina_ros.cli.runtime import interruptible
+from retina_ros.devices.motors import SimulatedHead
 from retina_ros.nodes import NODES, environment
 from retina_ros.pipeline import Pipeline
 from retina_ros.retina import Retina
 from retina_ros.retina.records import DEFAULT_FOV_DEG, Pinhole
 from retina_ros.sim import trial
 from retina_ros.sim.film import write_film
-from retina_ros.sim.motors import SimulatedHead
 from retina_ros.sim.world import World, load_scene
 from retina_ros.vision.tracker import Tracker
 

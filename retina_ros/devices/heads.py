@@ -1,14 +1,16 @@
-"""What every pan-tilt head looks like, and the driver that guards it."""
+"""What every pan-tilt head looks like."""
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 from typing import Protocol
 
+from retina_ros.devices.poses import Pose
 from retina_ros.retina.records import Header
 
 STALE = 0.3  # s
+
+Rates = tuple[float, float]  # of pan and tilt, in rad/s
 
 
 @dataclass(frozen=True)
@@ -21,67 +23,36 @@ class Command:
 
 
 @dataclass(frozen=True)
-class Pose:
-    """The angles of the optical axis at the header's time, in radians, and their rates."""
+class Condition:
+    """What others need to know of a head, besides its angles. See PanTiltState.msg."""
 
     header: Header
-    pan: float = 0.0
-    tilt: float = 0.0
-    pan_velocity: float = 0.0
-    tilt_velocity: float = 0.0
+    problem: str = ""
+    measured: bool = True
+    zoom: float = 1.0
+    delay: float = 0.06
+    uncertainty: float = 0.0
 
-    def after(self, seconds: float) -> Pose:
-        """Carry the pose on at its present rates."""
-        return Pose(
-            Header(self.header.nanoseconds + round(seconds * 1e9), self.header.frame_id),
-            self.pan + self.pan_velocity * seconds,
-            self.tilt + self.tilt_velocity * seconds,
-            self.pan_velocity,
-            self.tilt_velocity,
-        )
+    def __post_init__(self) -> None:
+        if not (0.1 <= self.zoom <= 1000 and 0 <= self.delay <= 10 and 0 <= self.uncertainty <= 10):
+            raise ValueError(f"a zoom, delay or uncertainty is out of range: {self}")
 
 
 class Head(Protocol):
-    """A gimbal. No method may block."""
+    """A gimbal. No method but `close` may block."""
+
+    @property
+    def description(self) -> str:
+        """What and where it is."""
 
     def drive(self, pan_velocity: float, tilt_velocity: float, now: float) -> None:
-        """Turn at these rates until told otherwise. Zeros stop it."""
+        """Turn at these rates; zeros stop it. This is called many times a second, even at rest."""
 
-    def pose(self, now: float) -> Pose:
-        """Return the latest known angles."""
+    def pose(self, now: float) -> Pose | None:
+        """Return the latest angles, if any are known."""
 
+    def condition(self, now: float) -> Condition:
+        """Say how the head is. While it has a problem, it is given only zeros."""
 
-class Driver:
-    """Passes on only sound commands, and stops the head when they cease.
-
-    `now` is the clock that stamps messages. `steady` is one that cannot stall or jump.
-    """
-
-    def __init__(self, head: Head, max_speed: float, timeout: float = STALE) -> None:
-        self.head = head
-        self._max_speed, self._timeout = max_speed, timeout
-        self._deadline = math.inf
-
-    def command(self, command: Command, now: float, steady: float) -> None:
-        """Obey a command, or raise ValueError. A zero stamp means now."""
-        rates = command.pan_velocity, command.tilt_velocity
-        if not all(map(math.isfinite, rates)):
-            raise ValueError(f"its rates {rates} are not finite")
-        age = now - command.header.time if command.header.nanoseconds else 0
-        if abs(age) > self._timeout:
-            when = f"{age:.2f} s old" if age > 0 else f"{-age:.2f} s in the future"
-            raise ValueError(f"its stamp is {when}, and the timeout is {self._timeout} s")
-        pan, tilt = (min(max(rate, -self._max_speed), self._max_speed) for rate in rates)
-        self.head.drive(pan, tilt, now)
-        self._deadline = steady + self._timeout if pan or tilt else math.inf
-
-    def watch(self, now: float, steady: float) -> bool:
-        """Stop a moving head whose last command is stale, and say whether that happened."""
-        if expired := steady >= self._deadline:
-            self.stop(now)
-        return expired
-
-    def stop(self, now: float) -> None:
-        """Stop the head."""
-        self._deadline = math.inf
-        self.head.drive(0.0, 0.0, now)
+    def close(self) -> None:
+        """Make sure that the last stop has gone out, and let go."""

@@ -36,6 +36,9 @@ class Source(Protocol):
         """Let go of the file or device."""
 
 
+Opener = Callable[[], Source]
+
+
 class _Capture:
     _capture: cv2.VideoCapture
 
@@ -112,7 +115,7 @@ def frames(source: Source) -> Generator[Pixels, None, None]:
             yield pixels
 
 
-def repeat(source: Source, reopen: Callable[[], Source]) -> Generator[Pixels, None, None]:
+def repeat(source: Source, reopen: Opener) -> Generator[Pixels, None, None]:
     """Read a source over and over, and close it. A short one is decoded only once."""
     while True:
         kept: list[Pixels] = []

@@ -6,14 +6,19 @@ import functools
 import math
 from dataclasses import dataclass
 
-from retina_ros.devices.heads import STALE, Command, Pose
-from retina_ros.gaze.motion import AngleTrack, PoseHistory
+from retina_ros.devices.heads import STALE, Command, Condition
+from retina_ros.devices.poses import Pose, PoseHistory
+from retina_ros.gaze.motion import AngleTrack
 from retina_ros.gaze.pursuit import Pursuit
 from retina_ros.retina.angles import angles, direction, to_camera, to_world, wrap
 from retina_ros.retina.records import Fixation, Header
 from retina_ros.vision.target import Target
 
 _JUMP = 0.12  # rad from its prediction, past which a target is taken for a new one
+_MEMORY = 0.08  # s over which the target's motion is estimated, with a head of sure timing
+_WARINESS = 2.0  # and otherwise, in multiples of its uncertainty
+_SURE = 0.15  # s of uncertainty below which the target's acceleration is estimated too
+_OLDEST = 2.0  # s; the longest delay of a camera's video
 _WAIT = 0.5  # s for which the eye stays where the target vanished
 _DWELL = 0.2  # s at each fixation while the eye looks round the frame
 _SHORTEST_STEP = 1e-4  # s
@@ -24,7 +29,6 @@ class GazeSettings:
     """How the head is steered. See the gaze node's parameters."""
 
     gain: float = 8.0
-    delay: float = 0.06
     max_speed: float = 2.0
 
 
@@ -52,8 +56,8 @@ class Gaze:
 
     def __init__(self, settings: GazeSettings | None = None) -> None:
         settings = settings or GazeSettings()
-        self.poses = PoseHistory()
-        self._pursuit = Pursuit(settings.gain, settings.delay, settings.max_speed)
+        self.poses, self.head = PoseHistory(), Condition(Header())
+        self._pursuit = Pursuit(settings.gain, settings.max_speed)
         self._tracks: tuple[AngleTrack, AngleTrack] | None = None
         self._bearing = (0.0, 0.0)
         self._time = -math.inf
@@ -68,16 +72,22 @@ class Gaze:
         if not target.found:
             return Decision(self._scan(target, time), *self.hold(target.header, now))
         pose = self.poses.at(time)
-        self._bearing = angles(to_world(target.camera.ray(target.x, target.y), pose.pan, pose.tilt))
+        # A reckoned tilt may be far out, and is then no ground for turning pan faster.
+        unsure = 0.0 if self.head.measured else pose.tilt
+        ray = target.camera.ray(target.x, target.y)
+        pan, tilt = angles(to_world(ray, pose.pan, pose.tilt - unsure, pose.roll or 0))
+        self._bearing = pan, tilt + unsure
         tracks = self._follow(time)
         self._scan_from = time + _WAIT
         # A stamp from another clock (a bag, a camera of its own) must not be extrapolated from.
-        present = min(max(now, time), time + STALE)
+        present = min(max(now, time), time + _OLDEST)
         period = min(max(period, _SHORTEST_STEP), STALE)
-        rates = self._pursuit.rates(tracks, self.poses.at(present), present, period)
+        rates = self._pursuit.rates(tracks, self.poses.at(present), self.head, present, period)
         self._pursuit.sent(rates, present)
         return Decision(
-            Fixation(target.header, target.x, target.y, *_drift(tracks, pose, target, time)),
+            Fixation(
+                target.header, target.x, target.y, *_drift(tracks, pose, target, time, unsure)
+            ),
             Command(target.header, *rates),
             GazeState(target.header, "pursue", *self._bearing),
         )
@@ -91,10 +101,11 @@ class Gaze:
         pan, tilt = self._bearing
         if (tracks := self._tracks) and time - tracks[0].time <= STALE:
             surprise = wrap(pan - tracks[0].predict(time)[0]), tilt - tracks[1].predict(time)[0]
-            if math.hypot(*surprise) < _JUMP:
+            if math.hypot(*surprise) < _JUMP + self.head.uncertainty:
                 if time - tracks[0].time >= _SHORTEST_STEP:
-                    tracks[0].update(pan, time)
-                    tracks[1].update(tilt, time)
+                    memory = max(_MEMORY, _WARINESS * self.head.uncertainty)
+                    tracks[0].update(pan, time, memory, self.head.uncertainty < _SURE)
+                    tracks[1].update(tilt, time, memory, self.head.uncertainty < _SURE)
                 return tracks
         self._tracks = AngleTrack(pan, time), AngleTrack(tilt, time)
         return self._tracks
@@ -111,14 +122,18 @@ class Gaze:
 
 
 def _drift(
-    tracks: tuple[AngleTrack, AngleTrack], pose: Pose, target: Target, time: float
+    tracks: tuple[AngleTrack, AngleTrack], pose: Pose, target: Target, time: float, unsure: float
 ) -> tuple[float, float]:
     """Return the target's velocity across the frame, in px/s."""
     step, pixels = 0.02, []
     for ahead in (0, step):
         head = pose.after(ahead)
-        ray = direction(tracks[0].predict(time + ahead)[0], tracks[1].predict(time + ahead)[0])
-        pixels.append(target.camera.pixel(to_camera(ray, head.pan, head.tilt)))
+        ray = direction(
+            tracks[0].predict(time + ahead)[0], tracks[1].predict(time + ahead)[0] - unsure
+        )
+        pixels.append(
+            target.camera.pixel(to_camera(ray, head.pan, head.tilt - unsure, head.roll or 0))
+        )
     return (pixels[1][0] - pixels[0][0]) / step, (pixels[1][1] - pixels[0][1]) / step
 
 

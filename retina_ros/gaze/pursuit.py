@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from collections import deque
 
-from retina_ros.devices.heads import Pose
+from retina_ros.devices.heads import Condition
+from retina_ros.devices.poses import Pose
 from retina_ros.gaze.motion import AngleTrack
 from retina_ros.retina.angles import wrap
+
+_CAUTION = 0.4  # the most gain, times the uncertainty
 
 
 class Pursuit:
@@ -16,21 +19,30 @@ class Pursuit:
     the target's predicted place and the head's once the commands on their way have acted.
     """
 
-    def __init__(self, gain: float, delay: float, max_speed: float) -> None:
-        self._gain, self._delay, self._max_speed = gain, delay, max_speed
+    def __init__(self, gain: float, max_speed: float) -> None:
+        self._gain, self._max_speed = gain, max_speed
         self._sent: deque[tuple[float, float, float]] = deque(maxlen=1000)
 
     def rates(
-        self, tracks: tuple[AngleTrack, AngleTrack], head: Pose, now: float, period: float
+        self,
+        tracks: tuple[AngleTrack, AngleTrack],
+        head: Pose,
+        condition: Condition,
+        now: float,
+        period: float,
     ) -> tuple[float, float]:
         """Return pan and tilt rates, for a head at `head` now and a command every `period`."""
-        gain = min(self._gain, 0.7 / period)  # a slow camera must not overshoot between frames
+        # Neither a slow camera nor a head of uncertain timing may overshoot.
+        gain, delay = (
+            min(self._gain, 0.7 / period, _CAUTION / (condition.uncertainty or 1e-9)),
+            condition.delay,
+        )
         rates = []
         for track, angle, coming in zip(
-            tracks, (head.pan, head.tilt), self._coming(now), strict=True
+            tracks, (head.pan, head.tilt), self._coming(now, delay), strict=True
         ):
-            error = wrap(track.predict(now + self._delay)[0] - angle - coming)
-            rate = track.predict(now + self._delay + period / 2)[1] + gain * error
+            error = wrap(track.predict(now + delay)[0] - angle - coming)
+            rate = track.predict(now + delay + period / 2)[1] + gain * error
             rates.append(min(max(rate, -self._max_speed), self._max_speed))
         return rates[0], rates[1]
 
@@ -40,9 +52,9 @@ class Pursuit:
             self._sent.clear()
         self._sent.append((now, *rates))
 
-    def _coming(self, now: float) -> tuple[float, float]:
+    def _coming(self, now: float, delay: float) -> tuple[float, float]:
         pan = tilt = 0.0
-        end, horizon = now, now - self._delay
+        end, horizon = now, now - delay
         for time, pan_rate, tilt_rate in reversed(self._sent):
             span = max(end - max(time, horizon), 0)
             pan, tilt, end = pan + pan_rate * span, tilt + tilt_rate * span, time

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any, ClassVar
 
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
@@ -54,6 +55,20 @@ class BaseNode(Node):  # type: ignore[misc]
     def every(self, period: float, callback: Callable[[], None]) -> None:
         """Call back on the steady clock, which runs on when simulated time stalls."""
         self.create_timer(period, callback, clock=self._steady)
+
+    def diagnose(self, health: Callable[[], tuple[str, str]]) -> None:
+        """Publish on /diagnostics each second. `health` gives a hardware id and any problem."""
+        publisher = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
+
+        def report() -> None:
+            hardware, problem = health()
+            status = DiagnosticStatus(name=self.get_fully_qualified_name(), hardware_id=hardware)
+            status.level, status.message = (status.ERROR, problem) if problem else (status.OK, "OK")
+            array = DiagnosticArray(status=[status])
+            array.header.stamp = self.get_clock().now().to_msg()
+            publisher.publish(array)
+
+        self.every(1.0, report)
 
     def stamp(self, frame_id: str = "") -> Header:
         """Return a header for this moment, by the node's clock."""

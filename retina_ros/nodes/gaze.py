@@ -25,12 +25,6 @@ class GazeNode(BaseNode):
             "Rate per unit of error, in 1/s. Lower it if the head shakes",
             (0, 50),
         ),
-        Parameter(
-            "delay",
-            _DEFAULTS.delay,
-            "Seconds from a command to the head's response. Too little overshoots",
-            (0, 2),
-        ),
         Parameter("max_speed", _DEFAULTS.max_speed, "Fastest rate to ask for, in rad/s", (0, 20)),
     )
 
@@ -42,6 +36,9 @@ class GazeNode(BaseNode):
         self._fixations = self.output("fixation", messages.FIXATION)
         self._states = self.output("gaze/state", messages.GAZE_STATE)
         self.input("pan_tilt/joint_states", messages.POSE, self._gaze.poses.add, depth=10)
+        self.input(
+            "pan_tilt/state", messages.CONDITION, lambda state: setattr(self._gaze, "head", state)
+        )
         self.input("target", messages.TARGET, self._on_target)
         self.every(STALE / 3, self._cover_silence)
 

@@ -1,7 +1,8 @@
-"""What our launch files share. It needs `launch` and `launch_ros`, and no node."""
+"""What our launch files share. It needs `launch` and `launch_ros`."""
 
 from __future__ import annotations
 
+import posixpath
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -9,7 +10,10 @@ from launch.actions import DeclareLaunchArgument, Shutdown
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
+from retina_ros.devices.link import refuse_secrets
+from retina_ros.nodes import node_class
 from retina_ros.nodes.environment import share_directory
+from retina_ros.nodes.parameters import Parameter
 
 
 def switch(name: str, default: bool, description: str) -> Any:
@@ -39,17 +43,54 @@ def common_arguments() -> list[Any]:
     ]
 
 
+def camera_arguments() -> list[Any]:
+    """Declare the topics of someone else's camera driver."""
+    return [
+        DeclareLaunchArgument(
+            "image", default_value="image_raw", description="An Image or CompressedImage topic"
+        ),
+        DeclareLaunchArgument(
+            "camera_info", default_value="", description="Its CameraInfo; empty looks beside it"
+        ),
+    ]
+
+
+def camera_topics(image: str, info: str = "") -> list[tuple[str, str]]:
+    """Return the remappings to a camera driver's topics."""
+    beside = posixpath.join(posixpath.dirname(image.removesuffix("/compressed")), "camera_info")
+    return [("image_raw", image), ("camera_info", info or beside)]
+
+
+def parameter_arguments(names: Sequence[str]) -> list[Any]:
+    """Declare an argument for each of these node parameters. Left empty, it changes nothing."""
+    return [
+        DeclareLaunchArgument(name, default_value="", description=_parameter(name).description)
+        for name in names
+    ]
+
+
+def given(arguments: Mapping[str, str], names: Sequence[str]) -> dict[str, Any]:
+    """Return the values that the user gave to `parameter_arguments`."""
+    return {name: _parameter(name).parse(arguments[name]) for name in names if arguments[name]}
+
+
+def _parameter(name: str) -> Parameter:
+    return next(
+        p for node in ("camera", "pan_tilt") for p in node_class(node).PARAMETERS if p.name == name
+    )
+
+
 def nodes(
     arguments: Mapping[str, str],
     names: Sequence[str],
-    parameters: Mapping[str, str],
+    parameters: Mapping[str, Any],
     **options: Any,
 ) -> list[Any]:
-    """Start the named nodes. `parameters` that are not empty override the file's, as text."""
-    overrides: dict[str, Any] = {
-        name: ParameterValue(value, value_type=str) for name, value in parameters.items() if value
-    }
-    overrides["use_sim_time"] = arguments["use_sim_time"] == "true"
+    """Start the named nodes, with `parameters` in place of the file's. Text stays text."""
+    overrides: dict[str, Any] = {"use_sim_time": arguments["use_sim_time"] == "true"}
+    for name, value in parameters.items():
+        refuse_secrets(name, value)
+        overrides[name] = ParameterValue(value, value_type=type(_parameter(name).default))
     processes: list[dict[str, Any]] = [{"executable": f"{name}_node"} for name in names]
     if arguments["composed"] == "true":
         processes = [{"executable": "retina", "arguments": ["run", *names]}]

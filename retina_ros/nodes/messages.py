@@ -13,10 +13,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sensor_msgs.msg import CameraInfo, CompressedImage, Image, JointState
+from sensor_msgs import msg as sensor
 
 import retina_ros.msg as msg
-from retina_ros.devices.heads import Command, Pose
+from retina_ros.devices.heads import Command, Condition
+from retina_ros.devices.lens import CameraInfo
+from retina_ros.devices.poses import Pose
 from retina_ros.gaze.gaze import GazeState
 from retina_ros.nodes import raw_images
 from retina_ros.retina import Layout, encodings
@@ -55,14 +57,6 @@ class Codec:
     def decode(self, message: Any) -> Any:
         """Return a message's value."""
         return self.read(header_of(message), message)
-
-
-@dataclass(frozen=True)
-class Calibration:
-    """A camera's intrinsics, or None if it is uncalibrated."""
-
-    header: Header
-    camera: Pinhole | None
 
 
 @dataclass(frozen=True)
@@ -123,24 +117,27 @@ def _read_compressed(header: Header, message: Any) -> Frame:
     return Frame(header, *encodings.decompress(message.data, message.format))
 
 
-def _write_calibration(value: Calibration, message: Any) -> None:
-    if camera := value.camera:
+def _write_info(info: CameraInfo, message: Any) -> None:
+    if camera := info.camera:
         message.width, message.height = camera.width, camera.height
-        message.distortion_model, message.d = "plumb_bob", [0.0] * 5
-        k = np.array([[camera.fx, 0, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1]])
-        message.k, message.r, message.p = k.ravel(), np.eye(3).ravel(), (k @ np.eye(3, 4)).ravel()
+        message.distortion_model, message.d = info.distortion_model, list(info.distortion)
+        k, p = (
+            np.array([[c.fx, 0, c.cx], [0, c.fy, c.cy], [0, 0, 1]])
+            for c in (camera, info.rectified or camera)
+        )
+        message.k, message.r, message.p = k.ravel(), np.eye(3).ravel(), (p @ np.eye(3, 4)).ravel()
 
 
-def _read_calibration(header: Header, message: Any) -> Calibration:
+def _read_info(header: Header, message: Any) -> CameraInfo:
     """Apply the region of interest and the binning, as REP 104 lays down."""
     fx, _, cx, _, fy, cy = map(float, message.k[:6])
     if fx == 0:
-        return Calibration(header, None)
+        return CameraInfo(header, None)
     roi = message.roi
     width, height = roi.width or message.width, roi.height or message.height
     camera = Pinhole(width, height, fx, fy, cx - roi.x_offset, cy - roi.y_offset)
     binned = width // max(message.binning_x, 1), height // max(message.binning_y, 1)
-    return Calibration(header, camera.resized(*binned))
+    return CameraInfo(header, camera.resized(*binned))
 
 
 def _write_vector(vector: ImageVector, message: Any) -> None:
@@ -195,6 +192,10 @@ def _write_pose(pose: Pose, message: Any) -> None:
     message.name = list(JOINTS)
     message.position.extend((pose.pan, pose.tilt))
     message.velocity.extend((pose.pan_velocity, pose.tilt_velocity))
+    if pose.roll is not None:
+        message.name.append("roll")
+        message.position.append(pose.roll)
+        message.velocity.append(0.0)
 
 
 def _read_pose(header: Header, message: Any) -> Pose:
@@ -203,11 +204,13 @@ def _read_pose(header: Header, message: Any) -> Pose:
         raise ValueError(f"it needs positions of the joints pan and tilt, and has {names}")
     slots = [names.index(joint) for joint in JOINTS]
     values = [message.position[slot] for slot in slots]
-    if not all(map(math.isfinite, values)):
-        raise ValueError(f"its positions are {values}")
+    roll = message.position[names.index("roll")] if "roll" in names else None
+    if not all(map(math.isfinite, [*values, roll or 0])):
+        raise ValueError(f"its positions are {list(message.position)}")
     # ros2_control gives NaN for a velocity that is not measured.
     rates = message.velocity if len(message.velocity) == len(names) else [0.0] * len(names)
-    return Pose(header, *values, *(rates[s] if math.isfinite(rates[s]) else 0.0 for s in slots))
+    pan_rate, tilt_rate = (rates[s] if math.isfinite(rates[s]) else 0.0 for s in slots)
+    return Pose(header, values[0], values[1], pan_rate, tilt_rate, roll)
 
 
 def _write_truth(truth: Truth, message: Any) -> None:
@@ -219,14 +222,17 @@ def _read_truth(header: Header, message: Any) -> Truth:
     return Truth(header, message.seconds, Pose(header, *_get(message, _POSE)))
 
 
-IMAGE = Codec(Image, _write_image, _read_image, raw_images.unpack)
-COMPRESSED_IMAGE = Codec(CompressedImage, None, _read_compressed)
-CALIBRATION = Codec(CameraInfo, _write_calibration, _read_calibration)
+IMAGE = Codec(sensor.Image, _write_image, _read_image, raw_images.unpack)
+COMPRESSED_IMAGE = Codec(sensor.CompressedImage, None, _read_compressed)
+CAMERA_INFO = Codec(sensor.CameraInfo, _write_info, _read_info)
 IMAGE_VECTOR = Codec(msg.ImageVector, _write_vector, _read_vector)
 GEOMETRY = Codec(msg.RetinaGeometry, _write_geometry, _read_geometry)
 TARGET = Codec(msg.Target, _write_target, _read_target)
 FIXATION = _plain(msg.Fixation, Fixation, ("x", "y", "x_velocity", "y_velocity"))
 COMMAND = _plain(msg.PanTiltCommand, Command, _RATES)
 GAZE_STATE = _plain(msg.GazeState, GazeState, ("state", *JOINTS))
-POSE = Codec(JointState, _write_pose, _read_pose)
+CONDITION = _plain(
+    msg.PanTiltState, Condition, ("problem", "measured", "zoom", "delay", "uncertainty")
+)
+POSE = Codec(sensor.JointState, _write_pose, _read_pose)
 TRUTH = Codec(msg.SimTruth, _write_truth, _read_truth)

@@ -2,57 +2,167 @@
 
 from __future__ import annotations
 
+import threading
 import time
+from typing import Any
 
-from retina_ros.devices.heads import STALE, Command, Driver
+from std_srvs.srv import SetBool, Trigger
+
+from retina_ros.devices.calibration import Calibration
+from retina_ros.devices.driver import Driver, Limits
+from retina_ros.devices.heads import Command, Head
+from retina_ros.devices.link import Login
+from retina_ros.devices.motors import Motors, SimulatedHead
+from retina_ros.devices.network_head import USUAL_VIDEO_DELAY, NetworkHead
+from retina_ros.devices.protocols import PROTOCOLS, open_link
+from retina_ros.devices.remote import COMMAND_RATE, Remote
 from retina_ros.nodes import messages
 from retina_ros.nodes.base import BaseNode
-from retina_ros.nodes.parameters import Parameter
-from retina_ros.sim.motors import Motors, SimulatedHead
+from retina_ros.nodes.parameters import NETWORK_CAMERA, Parameter
 
-_MOTORS = Motors()
+_LIMITS = Limits()
+_ANGLE = (-1000, 1000)
+_WATCH = 0.05  # s between the watchdog's looks
+_TELL = 0.1  # s between states
+_GRACE = 1.0  # s that a problem must last to be logged; most vanish as things start up
 
 
 class PanTiltNode(BaseNode):
-    """Drives a head, stops it when commands cease, and publishes its angles."""
+    """Drives a head within limits, stops it when anything is amiss, and publishes its angles."""
 
     NAME = "pan_tilt"
     PARAMETERS = (
-        Parameter("head", "sim", "The kind of head", choices=("sim",)),
-        Parameter("timeout", STALE, "Seconds after which a command is stale", (0.02, 5)),
+        Parameter(
+            "head", "sim", "The kind of head", choices=("sim", *PROTOCOLS, "baxter", "ros2_control")
+        ),
+        Parameter("enabled", True, "Whether the head may move before ~/enable is called"),
+        Parameter("timeout", _LIMITS.timeout, "Seconds after which a command is stale", (0.05, 5)),
         Parameter("rate", 50.0, "Joint states a second", (10, 1000)),
-        Parameter("max_speed", _MOTORS.max_speed, "Speed limit of each axis, in rad/s", (0, 20)),
+        Parameter("max_speed", _LIMITS.max_speed, "Speed limit of each axis, in rad/s", (0, 20)),
+        Parameter("pan_min", _LIMITS.pan_min, "Furthest right, in radians", _ANGLE),
+        Parameter("pan_max", _LIMITS.pan_max, "Furthest left, in radians", _ANGLE),
+        Parameter("tilt_min", _LIMITS.tilt_min, "Furthest up, in radians", _ANGLE),
+        Parameter("tilt_max", _LIMITS.tilt_max, "Furthest down, in radians", _ANGLE),
+        Parameter("home_pan", _LIMITS.home_pan, "Where ~/home goes, in radians", _ANGLE),
+        Parameter("home_tilt", _LIMITS.home_tilt, "Where ~/home goes, in radians", _ANGLE),
+        Parameter("delay", Motors.delay, "sim: seconds before it obeys", (0, 2)),
+        *NETWORK_CAMERA,
         Parameter(
-            "max_acceleration",
-            _MOTORS.max_acceleration,
-            "Of the simulated head, in rad/s²",
-            (0.01, 1000),
+            "command_rate", COMMAND_RATE, "Network camera: most moves to send a second", (2, 100)
         ),
-        Parameter("pan_travel", _MOTORS.pan_travel, "Radians that it pans either way", (0, 100)),
         Parameter(
-            "tilt_travel", _MOTORS.tilt_travel, "Radians that it tilts either way", (0, 1.57)
+            "max_zoom", 4.0, "Network camera: its longest zoom, if nothing else tells", (1, 100)
         ),
-        Parameter("delay", _MOTORS.delay, "Seconds before the simulated head obeys", (0, 2)),
+        Parameter("limb", "left", "baxter: which wrist", choices=("left", "right")),
+        Parameter("controller", "", "ros2_control: the controller's name"),
+        Parameter(
+            "interface", "trajectory", "ros2_control: its kind", choices=("trajectory", "velocity")
+        ),
+        Parameter("pan_joint", "pan", "ros2_control: the joint that pans"),
+        Parameter("tilt_joint", "tilt", "ros2_control: the joint that tilts"),
+        Parameter("pan_sign", 1, "ros2_control: 1 if its positive looks left, else -1", (-1, 1)),
+        Parameter("tilt_sign", 1, "ros2_control: 1 if its positive looks down, else -1", (-1, 1)),
+        Parameter(
+            "tilt_first", False, "ros2_control: whether a velocity controller lists tilt first"
+        ),
     )
 
     def start(self) -> None:
-        """Open the head."""
+        """Open the head, which begins by stopping it."""
         settings = self.settings
-        head = SimulatedHead(Motors(**{name: getattr(settings, name) for name in vars(_MOTORS)}))
-        self._driver = Driver(head, settings.max_speed, settings.timeout)
+        limits = Limits(**{name: getattr(settings, name) for name in vars(_LIMITS)})
+        self._driver = Driver(*self._open_head(limits))
+        self._driver.enabled = settings.enabled
+        self._lock, self._stopping = threading.Lock(), threading.Event()
+        self._told, self._problem, self._since, self._logged = 0.0, "", 0.0, "starting"
         self._poses = self.output("pan_tilt/joint_states", messages.POSE)
+        self._states = self.output("pan_tilt/state", messages.CONDITION)
         self.input("pan_tilt/command", messages.COMMAND, self._on_command)
+        self.input(
+            "pan_tilt/jog", messages.COMMAND, lambda command: self._on_command(command, True)
+        )
+        self.create_service(SetBool, "~/enable", self._on_enable)
+        self.create_service(Trigger, "~/home", self._on_home)
         self.every(1 / settings.rate, self._tick)
+        self.diagnose(lambda: (self._driver.head.description, self._problem))
+        # The nodes of a process share one thread. The head must stop even if that thread hangs.
+        threading.Thread(target=self._keep_watch, daemon=True).start()
 
     def stop(self) -> None:
-        """Stop the head."""
-        self._driver.stop(self.stamp().time)
+        """Stop the head, and make sure that it has heard."""
+        with self._lock:
+            self._stopping.set()
+            self._driver.stop(self.stamp().time)
+            self._driver.head.close()
 
-    def _on_command(self, command: Command) -> None:
-        self._driver.command(command, self.stamp().time, time.monotonic())
+    def _open_head(self, limits: Limits) -> tuple[Head, Limits, float]:
+        settings = self.settings
+        if settings.head == "sim":
+            return SimulatedHead(Motors(delay=settings.delay)), limits, 0.0
+        if settings.head not in PROTOCOLS:
+            from retina_ros.nodes.robot_heads import Baxter, Ros2Control
+
+            return Baxter(self) if settings.head == "baxter" else Ros2Control(self), limits, 0.0
+        known = Calibration.load(settings.calibration) if settings.calibration else None
+        if not known:
+            self.get_logger().info(
+                "guessing the head's speeds and delays: `retina calibrate` measures them"
+            )
+        login = Login.find(settings.user, settings.password_file, settings.ca_file)
+        remote = Remote(
+            open_link(settings.head, settings.host, settings.port, login), settings.command_rate
+        )
+        head = NetworkHead(remote, known, settings.max_zoom)
+        return head, limits, known.video_delay if known else USUAL_VIDEO_DELAY
+
+    def _on_command(self, command: Command, jog: bool = False) -> None:
+        with self._lock:
+            self._driver.command(command, self.stamp().time, time.monotonic(), jog)
+
+    def _on_enable(self, request: Any, response: Any) -> Any:
+        self._driver.enabled = request.data
+        self._watch()
+        response.success, response.message = True, "enabled" if request.data else "disabled"
+        return response
+
+    def _on_home(self, _: Any, response: Any) -> Any:
+        try:
+            with self._lock:
+                self._driver.go_home(self.stamp().time, time.monotonic())
+            response.success, response.message = True, "going home"
+        except ValueError as error:
+            response.message = str(error)
+        return response
+
+    def _watch(self) -> None:
+        with self._lock:
+            if not self._stopping.is_set() and self._driver.watch(
+                self.stamp().time, time.monotonic()
+            ):
+                self.complain(
+                    "stale", f"no command for {self.settings.timeout} s: stopped the head"
+                )
+
+    def _keep_watch(self) -> None:
+        while not self._stopping.wait(_WATCH):
+            self._watch()
 
     def _tick(self) -> None:
-        now = self.stamp().time
-        if self._driver.watch(now, time.monotonic()):
-            self.complain("stale", f"no command for {self.settings.timeout} s: stopped the head")
-        self._poses.publish(self._driver.head.pose(now))
+        self._watch()
+        with self._lock:
+            now = self.stamp().time
+            pose, condition = self._driver.head.pose(now), self._driver.condition(now)
+        if pose:
+            self._poses.publish(pose)
+        if (steady := time.monotonic()) - self._told >= _TELL:
+            self._told = steady
+            self._states.publish(condition)
+        if condition.problem != self._problem:
+            self._problem, self._since = condition.problem, steady
+        if self._problem != self._logged:
+            if not self._problem:
+                self._logged = ""
+                self.get_logger().info(f"head ready: {self._driver.head.description}")
+            elif steady - self._since > _GRACE and not self._problem.startswith("connecting"):
+                self._logged = self._problem
+                self.get_logger().error(self._problem)

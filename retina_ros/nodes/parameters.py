@@ -7,6 +7,7 @@ from typing import Any
 
 from rcl_interfaces.msg import ParameterDescriptor
 
+from retina_ros.devices.link import PASSWORD_VARIABLE, refuse_secrets
 from retina_ros.retina.records import DEFAULT_FOV_DEG
 
 
@@ -28,6 +29,9 @@ class Parameter:
             read_only=True,
             dynamic_typing=True,
         )
+        # Declaring publishes the value, and rclpy has no public way to look at it first.
+        if override := node._parameter_overrides.get(self.name):
+            refuse_secrets(self.name, override.value)
         value: Any = node.declare_parameter(self.name, self.default, descriptor).value
         kind: Any = type(self.default)
         if kind is float and type(value) is int:
@@ -40,6 +44,14 @@ class Parameter:
             raise ValueError(f"{problem} {self.constraint}, not {value!r}")
         return value
 
+    def parse(self, text: str) -> Any:
+        """Read a launch argument as this parameter's type."""
+        kind = type(self.default)
+        try:
+            return {"true": True, "false": False}[text.lower()] if kind is bool else kind(text)
+        except (KeyError, ValueError):
+            raise ValueError(f"{self.name} must be of type {kind.__name__}, not {text!r}") from None
+
     @property
     def constraint(self) -> str:
         """The allowed values, in words."""
@@ -49,3 +61,13 @@ class Parameter:
 
 
 FOV = Parameter("fov_deg", DEFAULT_FOV_DEG, "Horizontal field of view, in degrees", (1, 170))
+NETWORK_CAMERA = (
+    Parameter("host", "", "Network camera: its name or address, with https:// before it for TLS"),
+    Parameter("port", 0, "Network camera: its control port; 0 is the protocol's", (0, 65535)),
+    Parameter("user", "", "Network camera: the user to sign in as"),
+    Parameter(
+        "password_file", "", f"Network camera: a file of the password, or else ${PASSWORD_VARIABLE}"
+    ),
+    Parameter("ca_file", "", "Network camera: the certificate that vouches for an https:// host"),
+    Parameter("calibration", "", "Network camera: a file from `retina calibrate`"),
+)

@@ -82,15 +82,16 @@ def running(
         bus: Bus = {}
         nodes: dict[str, BaseNode] = {}
         stack.callback(_leave, context, executor, nodes)
-        # The camera goes last, so that its first frames do not wait for the others to load.
-        for name in sorted(names, key=lambda name: name == "camera"):
+        stack.enter_context(stops := contextlib.ExitStack())
+        # The head goes first, to be stopped. The camera goes last, so that no frame waits.
+        for name in sorted(names, key=lambda name: (name == "camera") - (name == "pan_tilt")):
             values = (overrides or {}).get(name, {})
             node = nodes[name] = node_class(name)(
                 bus,
                 context=context,
                 parameter_overrides=[Parameter(key, value=value) for key, value in values.items()],
             )
-            stack.callback(node.stop)
+            (stack if name == "pan_tilt" else stops).callback(node.stop)  # so it also stops first
             executor.add_node(node)
         node.every(_CHORES, lambda: setattr(executor, "chores_due", True))
         gc.freeze()  # or a full collection would walk all that was imported, and cost a frame

@@ -8,6 +8,7 @@ import math
 import numpy as np
 from rclpy.qos import DurabilityPolicy, qos_profile_sensor_data
 
+from retina_ros.devices.lens import CameraInfo
 from retina_ros.nodes import messages
 from retina_ros.nodes.base import BaseNode
 from retina_ros.nodes.bus import Input
@@ -58,13 +59,13 @@ class RetinaNode(BaseNode):
             "retina/geometry", messages.GEOMETRY, 1, durability=DurabilityPolicy.TRANSIENT_LOCAL
         ).publish(messages.Geometry(self.stamp(), retina.layout), always=True)
         self.input("fixation", messages.FIXATION, self._eye.look)
-        Input(self, "camera_info", messages.CALIBRATION, self._on_info).open(
+        Input(self, "camera_info", messages.CAMERA_INFO, self._on_info).open(
             qos_profile_sensor_data
         )
         FrameInput(self, self._on_frame)
 
-    def _on_info(self, calibration: messages.Calibration) -> None:
-        self._calibrated = calibration.camera
+    def _on_info(self, info: CameraInfo) -> None:
+        self._calibrated = info.camera
 
     def _on_frame(self, frame: Frame) -> None:
         if not (self._vectors.wanted or self._cortices.wanted or self._backprojections.wanted):
@@ -82,7 +83,7 @@ class RetinaNode(BaseNode):
         if known := self._calibrated:
             if (known.width, known.height) == (width, height):
                 return known
-            if abs(known.width * height / (known.height * width) - 1) < 0.01:
+            if known.fits(width, height):
                 return known.resized(width, height)
             self.complain(
                 "camera_info",

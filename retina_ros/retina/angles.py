@@ -18,17 +18,20 @@ def angles(ray: Ray) -> tuple[float, float]:
     return math.atan2(ray[1], ray[0]), math.atan2(-ray[2], math.hypot(ray[0], ray[1]))
 
 
-def to_world(ray: tuple[Any, Any, Any], pan: float, tilt: float) -> tuple[Any, Any, Any]:
+def to_world(
+    ray: tuple[Any, Any, Any], pan: float, tilt: float, roll: float = 0
+) -> tuple[Any, Any, Any]:
     """Turn a ray, or arrays of rays, from the camera's axes to those of the head's base."""
-    x, z = _turn(ray[0], ray[2], -tilt)
-    return (*_turn(x, ray[1], pan), z)
+    y, z = _turn(ray[1], ray[2], roll)
+    x, z = _turn(ray[0], z, -tilt)
+    return (*_turn(x, y, pan), z)
 
 
-def to_camera(ray: Ray, pan: float, tilt: float) -> Ray:
+def to_camera(ray: Ray, pan: float, tilt: float, roll: float = 0) -> Ray:
     """Turn a ray from the axes of the head's base to the camera's."""
     x, y = _turn(ray[0], ray[1], -pan)
     x, z = _turn(x, ray[2], tilt)
-    return x, y, z
+    return (x, *_turn(y, z, -roll))
 
 
 def wrap(angle: float) -> float:

@@ -68,6 +68,14 @@ class Pinhole:
             self, width=width, height=height, fx=self.fx * x, fy=self.fy * y, cx=cx, cy=cy
         )
 
+    def fits(self, width: int, height: int) -> bool:
+        """Say whether a frame has the same shape, and so may be the same view."""
+        return abs(self.width * height / (self.height * width) - 1) < 0.01
+
+    def zoomed(self, zoom: float) -> Pinhole:
+        """Describe the view at a magnification."""
+        return self if zoom == 1 else replace(self, fx=self.fx * zoom, fy=self.fy * zoom)
+
     def ray(self, x: float, y: float) -> tuple[float, float, float]:
         """Return a vector from the camera through a pixel."""
         return 1.0, (self.cx - x) / self.fx, (self.cy - y) / self.fy

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from retina_ros.devices.heads import Driver, Head
+from retina_ros.devices.driver import Driver, Limits
+from retina_ros.devices.motors import SimulatedHead
 from retina_ros.pipeline import Pipeline
 from retina_ros.retina.records import Frame
-from retina_ros.sim.motors import Motors
 from retina_ros.sim.world import Truth, World
 
 
@@ -44,9 +44,9 @@ def summarise(outcomes: Sequence[Outcome], due: int) -> dict[str, float]:
     }
 
 
-def run(world: World, pipeline: Pipeline, head: Head, fps: float) -> Iterator[Outcome]:
+def run(world: World, pipeline: Pipeline, head: SimulatedHead, fps: float) -> Iterator[Outcome]:
     """Step the loop with no ROS, as fast as it will go. Latencies are real, and delay nothing."""
-    driver = Driver(head, Motors.max_speed)
+    driver = Driver(head, Limits())
     for index in itertools.count():
         now, started = index / fps, time.perf_counter()
         pose = head.pose(now)

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from retina_ros.devices import photos
-from retina_ros.devices.heads import Pose
+from retina_ros.devices.poses import Pose
 from retina_ros.retina.angles import Ray, direction, to_camera, to_world, wrap
 from retina_ros.retina.records import Header, Pinhole
 from retina_ros.sim import room
@@ -48,7 +48,7 @@ def ball_angles(seconds: float) -> tuple[float, float]:
 
 def ball_ray(seconds: float, pose: Pose) -> Ray:
     """Return the true direction of the ball, in the camera's axes. Only scoring may use this."""
-    return to_camera(direction(*ball_angles(seconds)), pose.pan, pose.tilt)
+    return to_camera(direction(*ball_angles(seconds)), pose.pan, pose.tilt, pose.roll or 0)
 
 
 class World:
@@ -87,7 +87,7 @@ class World:
 
     def _background(self, pose: Pose) -> NDArray[np.uint8]:
         draft, (height, width) = self._draft, self._scene.shape[:2]
-        x, y, z = to_world(self._rays, 0, pose.tilt)
+        x, y, z = to_world(self._rays, 0, pose.tilt, pose.roll or 0)
         grids = (
             (width - 1) / 2 - (np.arctan2(y, x) + wrap(pose.pan)) * self._per_radian,
             np.clip((0.5 - np.arctan2(z, np.hypot(x, y)) / math.pi) * height - 0.5, 0, height - 1),

@@ -1,4 +1,4 @@
-"""A simulated pan-tilt head."""
+"""A model of pan-tilt motors: the simulated head, and the reckoning of real ones."""
 
 from __future__ import annotations
 
@@ -6,7 +6,8 @@ import math
 from collections import deque
 from dataclasses import dataclass
 
-from retina_ros.devices.heads import Pose
+from retina_ros.devices.heads import Condition
+from retina_ros.devices.poses import Pose
 from retina_ros.retina.records import Header
 
 
@@ -41,6 +42,8 @@ class _Axis:
 class SimulatedHead:
     """A head that obeys each command late, and within its limits."""
 
+    description = "simulated"
+
     def __init__(self, motors: Motors | None = None) -> None:
         self._motors = motors or Motors()
         self._axes = _Axis(self._motors.pan_travel), _Axis(self._motors.tilt_travel)
@@ -57,6 +60,13 @@ class SimulatedHead:
         self._run_until(now)
         pan, tilt = self._axes
         return Pose(Header.at(now), pan.angle, tilt.angle, pan.rate, tilt.rate)
+
+    def condition(self, now: float) -> Condition:
+        """Say that all is well."""
+        return Condition(Header.at(now), delay=self._motors.delay)
+
+    def close(self) -> None:
+        """Do nothing."""
 
     def _run_until(self, now: float) -> None:
         if self._time is None or now < self._time:

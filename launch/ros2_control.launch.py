@@ -1,0 +1,50 @@
+"""Two ros2_control joints turn your camera after an orange ball. See docs/ros2-control.md."""
+
+from launch import LaunchContext, LaunchDescription
+from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch_ros.actions import Node
+
+from retina_ros.nodes import NODES, launching
+
+_PARAMETERS = (
+    "interface",
+    "pan_joint",
+    "tilt_joint",
+    "pan_sign",
+    "tilt_sign",
+    "tilt_first",
+    "pan_min",
+    "pan_max",
+    "tilt_min",
+    "tilt_max",
+    "max_speed",
+    "enabled",
+)
+
+
+def _nodes(context: LaunchContext) -> list[Node]:
+    arguments = context.launch_configurations
+    fixed = {"head": "ros2_control", "controller": arguments["controller"]}
+    topics = launching.camera_topics(arguments["image"], arguments["camera_info"])
+    return launching.nodes(
+        arguments,
+        NODES[1:],
+        {**launching.given(arguments, _PARAMETERS), **fixed},
+        remappings=[*topics, ("joint_states", arguments["joint_states"])],
+    )
+
+
+def generate_launch_description() -> LaunchDescription:
+    """Describe the nodes."""
+    return LaunchDescription(
+        [
+            DeclareLaunchArgument("controller", description="The name of a running controller"),
+            DeclareLaunchArgument(
+                "joint_states", default_value="/joint_states", description="The robot's joints"
+            ),
+            *launching.camera_arguments(),
+            *launching.parameter_arguments(_PARAMETERS),
+            *launching.common_arguments(),
+            OpaqueFunction(function=_nodes),
+        ]
+    )

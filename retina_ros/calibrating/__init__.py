@@ -1,0 +1,1 @@
+"""Self-calibration: measures a pan-tilt camera by moving it and watching its picture."""

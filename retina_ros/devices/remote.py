@@ -1,0 +1,152 @@
+"""Keeps a blocking `Link` off the caller's thread."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+import threading
+import time
+from collections import deque
+from dataclasses import dataclass
+
+from retina_ros.devices.link import DeviceError, Link, NoPanTiltError, RefusedError, Report
+
+STILL = (0.0, 0.0)
+COMMAND_RATE = 20.0  # Hz
+
+_REPEAT = 0.4  # s; well within the shortest timeout that ONVIF cameras take
+_RETRY = 0.25  # s before connecting again
+_RETRY_HOPELESS = 60.0  # s; cameras lock out a user who keeps giving a wrong password
+_LAST_WORDS = 2.5  # s that closing waits for the stop to be confirmed
+
+
+@dataclass(frozen=True)
+class Event:
+    """Speeds as they were sent, or a report as it was made, by the steady clock."""
+
+    time: float
+    what: tuple[float, float] | Report
+
+
+class Remote:
+    """Sends only the newest speeds, one request at a time, and reconnects by itself.
+
+    Every connection starts with a stop. A stop that finds a request under way is sent at once on
+    a second thread, and again afterwards, in case that request overtook it.
+    """
+
+    def __init__(self, link: Link, command_rate: float, report_rate: float = 4.0) -> None:
+        self.link = link
+        self.events: deque[Event] = deque(maxlen=1000)
+        self.description = str(link.address)
+        self.problem: DeviceError | None = DeviceError(f"connecting to {link.address}")
+        self.tried = False  # whether `problem` is the outcome of an attempt
+        self.gap, self._report_gap = 1 / command_rate, 1 / report_rate
+        self._changed = threading.Condition()
+        self._wanted, self._zoom = STILL, math.nan
+        self._stop_owed = True
+        self._may_move = self._busy = self._closing = False
+        self._urgent = threading.Semaphore(0)
+        self._threads = [
+            threading.Thread(target=job, daemon=True) for job in (self._work, self._rush)
+        ]
+        for thread in self._threads:
+            thread.start()
+
+    def want(self, speeds: tuple[float, float]) -> None:
+        """Ask for shares of top speed, right and up. They are ignored while there is a problem."""
+        with self._changed:
+            if self.problem or self._closing:
+                speeds = STILL
+            if speeds == STILL != self._wanted and self._may_move:
+                self._stop_owed = True
+                if self._busy:
+                    self._urgent.release()
+            if speeds != self._wanted:
+                self._wanted = speeds
+                self._changed.notify()
+
+    def zoom(self, share: float) -> None:
+        """Ask for a zoom, from 0 to 1."""
+        with self._changed:
+            self._zoom = share
+            self._changed.notify()
+
+    def close(self) -> None:
+        """Stop the head, wait a moment for that to be confirmed, and hang up."""
+        with self._changed:
+            self.want(STILL)
+            self._closing = True
+            self._changed.notify()
+        self._urgent.release()
+        self._threads[0].join(_LAST_WORDS if self._may_move or not self.problem else 0.1)
+
+    def _work(self) -> None:
+        while not self._closing or self._may_move:
+            try:
+                if self._may_move:  # finding the services again would take too long
+                    with contextlib.suppress(DeviceError):
+                        self._stop()
+                self.description = self.link.connect()
+                self._serve()
+            except (
+                Exception
+            ) as error:  # whatever went wrong, this thread must live to stop the head
+                hopeless = isinstance(error, RefusedError | NoPanTiltError) and not self._may_move
+                with self._changed:
+                    unforeseen = DeviceError(f"{self.link.address}: {type(error).__name__}")
+                    self.problem = error if isinstance(error, DeviceError) else unforeseen
+                    self.tried, hurry = True, self._wanted != STILL
+                    self._wanted, self._stop_owed, self._busy = STILL, True, False
+                    pause = 0 if hurry else _RETRY_HOPELESS if hopeless else _RETRY
+                    self._changed.wait_for(lambda: self._closing and not self._may_move, pause)
+        self.link.close()
+
+    def _serve(self) -> None:
+        sent, sent_at, report_due = STILL, -math.inf, 0.0
+        self._stop()
+        self.events.append(Event(time.monotonic(), self.link.report()))
+        self.problem = None
+        while True:
+            with self._changed:
+                self._busy, now, wanted = False, time.monotonic(), self._wanted
+                move_due = sent_at + (self.gap if wanted != sent else _REPEAT)
+                move_due = math.inf if wanted == STILL else move_due
+                stop, zoom = self._stop_owed, self._zoom
+                if not stop and math.isnan(zoom):
+                    if self._closing:
+                        return
+                    if (due := min(move_due, report_due)) > now:
+                        self._changed.wait(due - now)
+                        continue
+                move = not stop and move_due <= now and move_due <= report_due + self._report_gap
+                self._busy, self._may_move = not stop, self._may_move or move
+            if stop:
+                self._stop()
+                sent = STILL
+            elif move:
+                self.events.append(Event(now, wanted))
+                self.link.move(*wanted)
+                sent, sent_at = wanted, now
+            elif not math.isnan(zoom):
+                self._zoom = math.nan
+                with contextlib.suppress(DeviceError):  # a fixed lens may still report a zoom
+                    self.link.zoom(zoom)
+            else:
+                report = self.link.report()
+                taken = time.monotonic() - now
+                self.events.append(Event(now + taken / 2, report))
+                report_due = now + max(self._report_gap, 4 * taken * (sent != STILL))
+
+    def _stop(self) -> None:
+        self._stop_owed = False
+        self.events.append(Event(time.monotonic(), STILL))
+        self.link.stop()
+        self._may_move = False
+
+    def _rush(self) -> None:
+        while self._urgent.acquire() and not (self._closing and not self._may_move):
+            if self._stop_owed and self._busy:
+                self.events.append(Event(time.monotonic(), STILL))
+                with contextlib.suppress(DeviceError):
+                    self.link.stop()

@@ -1,0 +1,7 @@
+cmake_minimum_required(VERSION 3.20)
+project(baxter_core_msgs)
+include(../../cmake/ros_wheels.cmake)
+find_package(ament_cmake REQUIRED)
+find_package(rosidl_default_generators REQUIRED)
+rosidl_generate_interfaces(${PROJECT_NAME} msg/AssemblyState.msg msg/JointCommand.msg)
+ament_package()

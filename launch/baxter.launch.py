@@ -6,7 +6,7 @@ from launch_ros.actions import Node
 
 from retina_ros.nodes import NODES, launching
 
-_PARAMETERS = ("max_speed", "enabled")
+_PARAMETERS = launching.LIMITS
 
 
 def _nodes(context: LaunchContext) -> list[Node]:

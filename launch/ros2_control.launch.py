@@ -13,12 +13,7 @@ _PARAMETERS = (
     "pan_sign",
     "tilt_sign",
     "tilt_first",
-    "pan_min",
-    "pan_max",
-    "tilt_min",
-    "tilt_max",
-    "max_speed",
-    "enabled",
+    *launching.LIMITS,
 )
 
 

@@ -15,7 +15,8 @@ _PARAMETERS = (
     "camera_info_file",
     "fov_deg",
     "mask",
-    "max_speed",
+    "max_zoom",
+    *launching.LIMITS,
 )
 
 

@@ -138,10 +138,15 @@ class Handler(BaseHTTPRequestHandler):
                 if not self.digest_is_right():
                     return None
             elif not self.token_is_right(token):
+                if "basic challenge" in owner.quirks:
+                    return self.reply(401, **{"WWW-Authenticate": 'Basic realm="gSOAP"'})
                 return self.fault(400, "ter:NotAuthorized")
         owner.requests.append((action, raw))
         if f"no {action}" in owner.quirks or ("no Timeout" in owner.quirks and b"Timeout" in raw):
             return self.fault(500, "ter:ActionNotSupported")
+        if f"{action} is lost" in owner.quirks:
+            owner.quirks.remove(f"{action} is lost")
+            return time.sleep(5)
         content = self.onvif(action, request)
         time.sleep(owner.latency)
         while f"{action} hangs" in owner.quirks and not owner.closed:

@@ -172,7 +172,7 @@ def test_calibration_recovers_a_cheap_camera_which_then_tracks(room, tmp_path, k
             for s in np.arange(-24, 25) / 24
             if abs(camera.speed(s)) > 0.1 and abs(s) <= axis.shares[-1]
         ]
-        assert max(axis.rates) > 0.65
+        assert 0.65 < max(axis.rates) < 1.15
         assert [axis.rate(s) for s in shares] == pytest.approx(
             [sign * camera.speed(s) for s in shares], rel=0.1
         )
@@ -206,6 +206,13 @@ def test_an_uncalibrated_camera_keeps_the_ball_in_view(top_speed, video_delay, z
     )
     print(np.median(errors), errors.max())
     assert errors.max() < (20 if zoom == 0 else 10)
+
+
+def test_calibration_gives_up_early_on_a_picture_that_does_not_move(room):
+    bench = Bench(scene=room, ball_pace=0, top_speed=0)
+    with pytest.raises(ValueError, match="not seen to move"):
+        Procedure(bench, Lens(70), 1.0, print).run()
+    assert max(abs(right) for _, right, _ in bench.camera.moves) < 0.4
 
 
 def test_a_rate_in_the_dead_band_takes_the_nearer_of_rest_and_the_slowest_speed():

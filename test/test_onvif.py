@@ -26,6 +26,7 @@ def connected(port, login=LOGIN, host="127.0.0.1"):
     [
         "",
         "digest",
+        "basic challenge",
         "no GetServices",
         "no Timeout",
         "no Stop",

@@ -9,7 +9,7 @@ from fake_servers import PASSWORD, USER, WebCamera, wait
 from scenes import retina_command
 
 from retina_ros.devices.calibration import Calibration
-from retina_ros.devices.link import Login, RefusedError
+from retina_ros.devices.link import DeviceError, Login, RefusedError
 from retina_ros.devices.live import LiveReader
 from retina_ros.devices.onvif import Onvif
 from retina_ros.devices.remote import STILL, Remote
@@ -48,6 +48,30 @@ def test_a_stop_does_not_wait_for_a_hung_request(hung):
         wait(lambda: not camera.moving)
         assert not remote.problem  # so that request has not even timed out
         server.quirks.clear()
+
+
+def test_a_lost_stop_is_sent_again_and_a_hung_camera_is_not_left_turning():
+    with WebCamera(camera := CheapCamera()) as server, remote_of(server) as remote:
+        remote.want((0.5, 0))
+        wait(lambda: camera.moving)
+        server.quirks.add("GetStatus hangs")
+        wait(lambda: remote.want((0.5, 0)) or not camera.moving)
+        assert not remote.problem  # so that request has not even timed out
+        server.quirks.clear()
+        wait(lambda: remote.want((0.5, 0)) or camera.moving)
+        server.quirks.add("ContinuousMove is lost")
+        remote.want(STILL)
+        wait(lambda: not camera.moving, patience=1.5)  # the lost request times out in 2 s
+
+
+def test_a_stop_that_is_never_confirmed_is_an_error():
+    with WebCamera(camera := CheapCamera()) as server:
+        remote = Remote(Onvif("127.0.0.1", server.port, LOGIN), 20)
+        wait(lambda: remote.want((0.5, 0)) or camera.moving)
+    with pytest.raises(DeviceError, match="may still be turning"):
+        remote.close()
+    with WebCamera(camera, port=server.port):
+        wait(lambda: not camera.moving)
 
 
 def test_start_up_reconnection_and_closing_each_stop_it():

@@ -45,6 +45,23 @@ def test_balls_of_other_colours_are_not_the_target(room, tracker, colour):
     assert not look(Pipeline(tracker), frame).target.found
 
 
+def test_a_target_survives_a_poor_frame_but_not_several_or_a_jump(room, tracker, monkeypatch):
+    vector = look(Pipeline(tracker), scenes.view(room)).vector
+    answers = [
+        (0, 0.8),
+        (0, 0.99),
+        (0, 0.05),
+        (0, 0.99),
+        (0, 0.02),
+        (0, 0.02),
+        (0, 0.99),
+        (0.5, 0.8),
+    ]
+    script = iter(answers)
+    monkeypatch.setattr(tracker, "locate", lambda _: (0, *next(script)))
+    assert [tracker.track(vector).found for _ in answers] == [0, 1, 1, 1, 1, 0, 1, 0]
+
+
 def test_grey_frames_have_no_target(room, tracker):
     grey = scenes.encode(scenes.view(room, ball=(300, 200)), "mono8")
     assert not look(Pipeline(tracker), grey, "mono8").target.found
@@ -80,8 +97,9 @@ def test_accuracy_on_unseen_photographs(data, tracker):
     score = evaluation.score(tracker, examples, 1200)
     assert score["median_error_px"] <= 2
     assert score["median_foveal_error_px"] <= 2
-    assert score["within_30_px"] >= 0.96
-    assert score["none_when_absent"] >= 0.97
+    assert score["answers_within_30_px"] >= 0.97
+    assert score["found_when_present"] >= 0.88
+    assert score["none_when_absent"] >= 0.98
 
 
 def test_real_videos_have_no_orange_ball(data, tracker):

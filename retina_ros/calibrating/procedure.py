@@ -20,6 +20,7 @@ from retina_ros.devices.remote import STILL
 
 _SHARES = (0.03, 0.07, 0.12, 0.18, 0.26, 0.36, 0.48, 0.62, 0.8, 1.0)
 _ZOOMS = (0.05, 0.12, 0.22, 0.35, 0.5, 0.65, 0.8, 0.9, 1.0)
+_DEADEST = 0.4  # the widest dead band that is believed
 _MOVING = 0.4  # s
 _UNMOVED = 0.002  # rad
 
@@ -102,7 +103,9 @@ class Procedure:
         steps = self._rig.remote.link.steps[axis]
         moves: list[_Move] = []
         for share in sorted({max(1, round(share * steps)) / steps for share in _SHARES}):
-            if moves and abs(moves[-1].rate) * share / abs(moves[-1].share) > 1.3 * self._max_speed:
+            if moves and abs(moves[-1].rate) * share / abs(moves[-1].share) > self._max_speed:
+                break
+            if not moves and share > _DEADEST:  # the picture may be frozen, or another camera's
                 break
             pair = [self._move(axis, share), self._move(axis, -share)]
             self._say(
@@ -113,7 +116,8 @@ class Procedure:
             moves += [move for move in pair if move]
         if len({move.share > 0 for move in moves}) < 2:
             raise ValueError(
-                f"the {name} axis did not move both ways: is it at the end of its travel?"
+                f"the {name} axis was not seen to move both ways: is it at an end stop, "
+                "or is this another camera's video?"
             )
         return moves
 

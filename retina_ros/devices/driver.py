@@ -46,7 +46,7 @@ class Driver:
         self._rates: Rates | None = _STILL  # None is homing
         self._deadline, self._jogged = math.inf, -math.inf
         self._clock, self._clock_moved = math.nan, math.inf
-        self._stalled = False
+        self._stalled, self._turned, self._way_home = False, 0.0, _STILL
 
     def command(self, command: Command, now: float, steady: float, jog: bool = False) -> None:
         """Obey a command, or raise ValueError. A zero stamp means now. A jog goes first."""
@@ -68,7 +68,7 @@ class Driver:
         """Turn to the home position, deaf to all but jogs until it is there."""
         if problem := self.condition(now).problem:
             raise ValueError(problem)
-        self._rates, self._deadline = None, steady + _HOMING_PATIENCE
+        self._rates, self._deadline, self._turned = None, steady + _HOMING_PATIENCE, steady
 
     def watch(self, now: float, steady: float) -> bool:
         """Drive the head. Call this often. It says whether it stopped for want of commands."""
@@ -86,7 +86,10 @@ class Driver:
             if limits.pan_min <= pose.pan + wrap(errors[0]) <= limits.pan_max:
                 errors = wrap(errors[0]), errors[1]
             rates = errors[0] / braking, errors[1] / braking
-            if math.hypot(*errors) < _AT_HOME:
+            if math.dist(errors, self._way_home) > _AT_HOME / 5:
+                self._turned, self._way_home = steady, errors
+            # A dead band, or a limit, may hold it short of home.
+            if math.hypot(*errors) < _AT_HOME or steady - self._turned > 2 * braking + 1:
                 rates = self._rates = _STILL
         self.head.drive(
             limit(rates[0], pose.pan, limits.pan_min, limits.pan_max, limits.max_speed, braking),
@@ -113,5 +116,5 @@ class Driver:
 def limit(rate: float, angle: float, low: float, high: float, top: float, braking: float) -> float:
     """Slow a rate so that it comes to rest at a limit. From beyond one, it may only come back."""
     return min(
-        max(rate, -top, min((low - angle) / braking, 0)), top, max((high - angle) / braking, 0)
+        max(rate, -top, min((low - angle) / braking, 0.0)), top, max((high - angle) / braking, 0)
     )

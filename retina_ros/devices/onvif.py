@@ -9,11 +9,19 @@ from dataclasses import replace
 from urllib.parse import urlsplit
 from xml.etree.ElementTree import Element
 
-from retina_ros.devices.link import Address, DeviceError, Login, NoPanTiltError, Report
+from retina_ros.devices.link import (
+    Address,
+    DeviceError,
+    Login,
+    NoPanTiltError,
+    RefusedError,
+    Report,
+)
 from retina_ros.devices.soap import DEVICE_PATH, NAMESPACES, FaultError, Service, Soap, element
 from retina_ros.devices.web import PORTS
 
 _VELOCITY_SPACE = "http://www.onvif.org/ver10/tptz/PanTiltSpaces/VelocityGenericSpace"
+_REFUSALS = 3  # of Timeout in a row, after which it is left out; one may be only a busy camera
 _SERVICES = {"tds": "Device", "trt": "Media", "tptz": "PTZ"}
 
 
@@ -30,7 +38,7 @@ class Onvif:
         self._services: dict[str, Service] = {}
         self.speeds: list[tuple[float, float]] = []
         self._profile = ""
-        self._timeout: str | None = None
+        self._timeout, self._refusals = "PT1S", 0
 
     def connect(self) -> str:
         """Find the services, and the first profile that can pan and tilt."""
@@ -65,12 +73,13 @@ class Onvif:
         """Turn, until the camera's own timeout if it will take one."""
         rates = element("tt:PanTilt", x=f"{right:.3f}", y=f"{up:.3f}", space=_VELOCITY_SPACE)
         velocity = element("tptz:Velocity", rates)
-        if timeout := self._timeout:
+        if self._refusals < _REFUSALS:
             with contextlib.suppress(FaultError):
-                self._ptz("ContinuousMove", velocity, element("tptz:Timeout", timeout))
+                self._ptz("ContinuousMove", velocity, element("tptz:Timeout", self._timeout))
+                self._refusals = 0
                 return
         self._ptz("ContinuousMove", velocity)
-        self._timeout = None
+        self._refusals += 1
 
     def stop(self) -> None:
         """Send a zero velocity and Stop, because there are cameras that ignore either."""
@@ -80,7 +89,7 @@ class Onvif:
         except DeviceError:
             self._ptz("Stop", *halt)
         else:
-            with contextlib.suppress(FaultError):
+            with contextlib.suppress(FaultError, RefusedError):  # silence leaves the stop in doubt
                 self._ptz("Stop", *halt)
 
     def zoom(self, share: float) -> None:

@@ -15,6 +15,8 @@ STILL = (0.0, 0.0)
 COMMAND_RATE = 20.0  # Hz
 
 _REPEAT = 0.4  # s; well within the shortest timeout that ONVIF cameras take
+_HUNG = 0.45  # s that a request may hold up the steering
+_RUSH = 0.06  # s that a stop may go unconfirmed before it is sent a second way
 _RETRY = 0.25  # s before connecting again
 _RETRY_HOPELESS = 60.0  # s; cameras lock out a user who keeps giving a wrong password
 _LAST_WORDS = 2.5  # s that closing waits for the stop to be confirmed
@@ -31,8 +33,8 @@ class Event:
 class Remote:
     """Sends only the newest speeds, one request at a time, and reconnects by itself.
 
-    Every connection starts with a stop. A stop that finds a request under way is sent at once on
-    a second thread, and again afterwards, in case that request overtook it.
+    Every connection starts with a stop. A stop that is not soon confirmed is also sent from a
+    second thread, so it waits for no other request. If that was a move, the stop follows it again.
     """
 
     def __init__(self, link: Link, command_rate: float, report_rate: float = 4.0) -> None:
@@ -45,7 +47,8 @@ class Remote:
         self._changed = threading.Condition()
         self._wanted, self._zoom = STILL, math.nan
         self._stop_owed = True
-        self._may_move = self._busy = self._closing = False
+        self._may_move = self._closing = False
+        self._busy_since = math.inf
         self._urgent = threading.Semaphore(0)
         self._threads = [
             threading.Thread(target=job, daemon=True) for job in (self._work, self._rush)
@@ -54,14 +57,13 @@ class Remote:
             thread.start()
 
     def want(self, speeds: tuple[float, float]) -> None:
-        """Ask for shares of top speed, right and up. They are ignored while there is a problem."""
+        """Ask for shares of top speed, right and up. A camera that cannot be steered is stopped."""
         with self._changed:
-            if self.problem or self._closing:
+            if self.problem or self._closing or time.monotonic() - self._busy_since > _HUNG:
                 speeds = STILL
             if speeds == STILL != self._wanted and self._may_move:
                 self._stop_owed = True
-                if self._busy:
-                    self._urgent.release()
+                self._urgent.release()
             if speeds != self._wanted:
                 self._wanted = speeds
                 self._changed.notify()
@@ -73,13 +75,17 @@ class Remote:
             self._changed.notify()
 
     def close(self) -> None:
-        """Stop the head, wait a moment for that to be confirmed, and hang up."""
+        """Stop the head and hang up. It raises DeviceError if the head may still be turning."""
         with self._changed:
             self.want(STILL)
             self._closing = True
             self._changed.notify()
         self._urgent.release()
         self._threads[0].join(_LAST_WORDS if self._may_move or not self.problem else 0.1)
+        if self._may_move:
+            raise DeviceError(
+                f"{self.link.address} did not confirm the stop, and may still be turning"
+            )
 
     def _work(self) -> None:
         while not self._closing or self._may_move:
@@ -97,7 +103,7 @@ class Remote:
                     unforeseen = DeviceError(f"{self.link.address}: {type(error).__name__}")
                     self.problem = error if isinstance(error, DeviceError) else unforeseen
                     self.tried, hurry = True, self._wanted != STILL
-                    self._wanted, self._stop_owed, self._busy = STILL, True, False
+                    self._wanted, self._stop_owed, self._busy_since = STILL, True, math.inf
                     pause = 0 if hurry else _RETRY_HOPELESS if hopeless else _RETRY
                     self._changed.wait_for(lambda: self._closing and not self._may_move, pause)
         self.link.close()
@@ -109,7 +115,7 @@ class Remote:
         self.problem = None
         while True:
             with self._changed:
-                self._busy, now, wanted = False, time.monotonic(), self._wanted
+                self._busy_since, now, wanted = math.inf, time.monotonic(), self._wanted
                 move_due = sent_at + (self.gap if wanted != sent else _REPEAT)
                 move_due = math.inf if wanted == STILL else move_due
                 stop, zoom = self._stop_owed, self._zoom
@@ -120,7 +126,7 @@ class Remote:
                         self._changed.wait(due - now)
                         continue
                 move = not stop and move_due <= now and move_due <= report_due + self._report_gap
-                self._busy, self._may_move = not stop, self._may_move or move
+                self._busy_since, self._may_move = now, self._may_move or move
             if stop:
                 self._stop()
                 sent = STILL
@@ -146,7 +152,8 @@ class Remote:
 
     def _rush(self) -> None:
         while self._urgent.acquire() and not (self._closing and not self._may_move):
-            if self._stop_owed and self._busy:
+            time.sleep(_RUSH)
+            if self._may_move and self._wanted == STILL:
                 self.events.append(Event(time.monotonic(), STILL))
                 with contextlib.suppress(DeviceError):
                     self.link.stop()

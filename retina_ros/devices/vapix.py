@@ -8,7 +8,14 @@ import re
 from dataclasses import replace
 from urllib.parse import urlencode
 
-from retina_ros.devices.link import Address, DeviceError, Login, NoPanTiltError, Report
+from retina_ros.devices.link import (
+    Address,
+    DeviceError,
+    Login,
+    NoPanTiltError,
+    RefusedError,
+    Report,
+)
 from retina_ros.devices.web import PORTS, Web
 
 _LONGEST_OPTICAL = 9999  # zoom steps; digital zoom lies beyond
@@ -96,7 +103,14 @@ class Vapix:
     def _ask(self, **arguments: str) -> str:
         query = urlencode({"camera": "1", **arguments}, safe=",")
         reply = self._web.send(self.address, f"axis-cgi/com/ptz.cgi?{query}", sign=True)
+        if reply.status == 503:
+            raise DeviceError(f"{self.address} is busy, or still starting")
         if reply.status in (401, 403):
+            challenge = reply.headers.get("WWW-Authenticate", "").lower()
+            if challenge.startswith("basic") and self.address.scheme == "http":
+                raise RefusedError(
+                    f"{self.address} wants the password in clear: use an https:// host"
+                )
             raise self._login.refusal(str(self.address))
         text = reply.body.decode("latin-1")
         if reply.status not in (200, 204) or text.startswith("Error"):  # errors come with 200

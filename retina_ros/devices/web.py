@@ -42,9 +42,8 @@ class Web:
         """GET, or POST `data`. With `sign`, answer a challenge for the password."""
         reply = self._send(address, path, self._digest if sign else None, data, headers)
         challenge = reply.headers.get("WWW-Authenticate", "").lower()
-        if sign and reply.status == 401 and "basic" in challenge and "digest" not in challenge:
-            if address.scheme != "https":
-                raise DeviceError(f"{address} wants the password in clear: use an https:// host")
+        basic = reply.status == 401 and "basic" in challenge and "digest" not in challenge
+        if sign and basic and address.scheme == "https":  # or the password would go in clear
             pair = self._login.user.encode(), self._login.password.encode()
             reply = self._send(address, path, pair, data, headers)
         return reply

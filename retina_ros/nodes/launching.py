@@ -15,6 +15,18 @@ from retina_ros.nodes import node_class
 from retina_ros.nodes.environment import share_directory
 from retina_ros.nodes.parameters import Parameter
 
+# The pan_tilt parameters that every launch file of real hardware takes.
+LIMITS = (
+    "enabled",
+    "max_speed",
+    "pan_min",
+    "pan_max",
+    "tilt_min",
+    "tilt_max",
+    "home_pan",
+    "home_tilt",
+)
+
 
 def switch(name: str, default: bool, description: str) -> Any:
     """Declare a true-or-false launch argument."""

@@ -34,6 +34,7 @@ class _Joints:
         self._names, self._publisher = names, publisher
         self._joints: dict[str, tuple[float, float, float]] = {}  # angle, rate, when heard
         self._header, self._moved, self._listeners = Header(), -math.inf, 0
+        self._moving = False
         self._states = node.create_subscription(
             JointState, states, self._on_state, qos_profile_sensor_data
         )
@@ -41,9 +42,10 @@ class _Joints:
     def drive(self, pan_velocity: float, tilt_velocity: float, now: float) -> None:
         """Publish while moving, and a stop after that and to each new subscriber."""
         listeners, steady = self._publisher.get_subscription_count(), time.monotonic()
-        if pan_velocity or tilt_velocity or listeners > self._listeners:
+        moving = bool(pan_velocity or tilt_velocity)
+        if moving or self._moving or listeners > self._listeners:
             self._moved = steady
-        self._listeners = listeners
+        self._moving, self._listeners = moving, listeners
         if steady - self._moved < _STOPPING:
             self._send((pan_velocity, tilt_velocity))
 

@@ -26,7 +26,8 @@ def score(tracker: Tracker, examples: Examples, count: int) -> dict[str, float]:
         "examples": count,
         "median_error_px": float(np.median(error[present])),
         "median_foveal_error_px": float(np.median(error[present & foveal])),
-        "within_30_px": float(np.mean(error[present] <= 30)),
+        "answers_within_30_px": float(np.mean(error[present & found] <= 30)),
+        "best_guesses_within_30_px": float(np.mean(error[present] <= 30)),
         "found_when_present": float(np.mean(found[present])),
         "none_when_absent": float(np.mean(~found[~present])),
     }

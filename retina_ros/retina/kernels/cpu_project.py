@@ -68,7 +68,9 @@ def spread(channels: int) -> Callable[..., None]:
         heat: NDArray[np.float32],
     ) -> None:
         side = 2 * reach
-        pitch, rows = (side + _GROUP) * CELL, BAND + runs[:, 2].max()
+        pitch, rows = (side + _GROUP) * CELL, BAND
+        while rows < BAND + runs[:, 2].max() - 1:
+            rows *= 2
         sums = np.zeros(rows * pitch, np.float32)
         one = simd.shuffle(simd.splat(np.float32(1), 1), "1 1 1 0 1 1 1 0")
         top = corners[:, 1].min() + reach
@@ -78,7 +80,7 @@ def spread(channels: int) -> Callable[..., None]:
             if index < len(runs):
                 band_top = top + (corners[runs[index, 0], 1] + reach - top) // BAND * BAND
             for y in range(finished, band_top):
-                line = y % rows * pitch
+                line = (y & rows - 1) * pitch
                 for x in range(0, side, _GROUP):
                     cells = simd.load(sums, line + x * CELL, _GROUP_LANES)
                     simd.store(sums, line + x * CELL, simd.splat(np.float32(0), _GROUP_LANES))
@@ -93,26 +95,21 @@ def spread(channels: int) -> Callable[..., None]:
             for i in range(numba.uintp(runs[index, 0]), numba.uintp(runs[index, 1])):
                 sample = simd.load(values, nodes[i] * channels, channels)
                 value = simd.shuffle(sample, pair_values) + one
-                row = numba.uint32(corners[i, 1] + reach) % numba.uint32(rows)
-                first = row * pitch + (corners[i, 0] + reach) * CELL
+                row, first = corners[i, 1] + reach, (corners[i, 0] + reach) * CELL
                 for column in range(0, size, 4):
                     across = simd.load(weights, at + size + column, 4)
                     across = across * simd.load(_FIRST_LANES, max(4 - size + column, 0), 4)
                     left = value * simd.shuffle(across, "0 0 0 0 1 1 1 1")
                     right = value * simd.shuffle(across, "2 2 2 2 3 3 3 3")
-                    cell, weight = first + column * CELL, numba.uintp(at)
-                    end = cell + (size - rows * (row + size >= rows)) * pitch
-                    while cell != end:
-                        down = simd.splat(weights[weight], _PAIR_LANES)
+                    for step in range(size):
+                        cell = (row + step & rows - 1) * pitch + first + column * CELL
+                        down = simd.splat(weights[numba.uintp(at + step)], _PAIR_LANES)
                         simd.store(sums, cell, simd.load(sums, cell, _PAIR_LANES) + left * down)
                         if size - column > 2:
                             beside = cell + _PAIR_LANES
                             simd.store(
                                 sums, beside, simd.load(sums, beside, _PAIR_LANES) + right * down
                             )
-                        cell, weight = cell + pitch, weight + np.uintp(1)
-                        if cell >= len(sums):
-                            cell -= len(sums)
                 at += 2 * size
 
     return run

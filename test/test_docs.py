@@ -1,0 +1,26 @@
+"""docs/nodes.md has a row for every parameter. Run this file to print the tables."""
+
+from pathlib import Path
+
+import pytest
+
+pytest.importorskip("retina_ros.msg")
+
+from retina_ros.nodes import NODES, node_class
+
+
+def table(node):
+    rows = ["| Parameter | Default | Range | Meaning |", "| --- | --- | --- | --- |"]
+    for p in node_class(node).PARAMETERS:
+        default = str(p.default).lower() if p.default != "" else ""
+        rows.append(f"| `{p.name}` | {default} | {p.constraint} | {p.description} |")
+    return "\n".join(rows) + "\n"
+
+
+@pytest.mark.parametrize("node", NODES)
+def test_the_parameter_tables_are_true(node):
+    assert table(node) in (Path(__file__).parents[1] / "docs" / "nodes.md").read_text()
+
+
+if __name__ == "__main__":
+    print(*map(table, NODES), sep="\n")

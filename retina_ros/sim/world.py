@@ -58,8 +58,8 @@ class World:
         self.camera = camera
         self._scene = cv2.cvtColor(scene, cv2.COLOR_BGR2BGRA)  # which OpenCV warps much faster
         self._per_radian = scene.shape[1] / math.tau
-        # The scene is drawn with no more pixels than it has, and enlarged afterwards.
-        zoom = min(1.0, self._per_radian / camera.fx)
+        # The scene is drawn with a little fewer pixels than it has, and enlarged afterwards.
+        zoom = min(1.0, 0.85 * self._per_radian / camera.fx)
         self._draft = camera.resized(*(math.ceil(n * zoom) for n in (camera.width, camera.height)))
         columns, rows = (
             (np.arange(-1, math.ceil(side / _GRID) + 1) + 0.5) * _GRID - 0.5

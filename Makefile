@@ -25,14 +25,18 @@ test: .venv/test-tools
 	$(BIN)/mypy
 	$(BIN)/pytest $(ARGS)
 
+define install
+$(PYTHON) -m venv $(VENV_FLAGS) .venv
+$(BIN)/pip install --quiet --upgrade pip $(BUILD_TOOLS)
+$(BIN)/pip install $(PIP_FLAGS) --editable '$(1)'
+touch .venv/installed
+endef
+
 .venv/installed: $(BUILD_INPUTS)
-	$(PYTHON) -m venv $(VENV_FLAGS) .venv
-	$(BIN)/pip install --quiet --upgrade pip $(BUILD_TOOLS)
-	$(BIN)/pip install $(PIP_FLAGS) --editable .
-	touch $@
+	$(call install,.)
 
 # Apart from the rest, because the demo must not pull in NVIDIA's compiler.
-.venv/test-tools: .venv/installed test/oracles.txt
-	$(BIN)/pip install --quiet $(PIP_FLAGS) --editable '.[test]'
+.venv/test-tools: $(BUILD_INPUTS) test/oracles.txt
+	$(call install,.[test])
 	$(BIN)/pip install --quiet --no-deps --requirement test/oracles.txt
 	touch $@

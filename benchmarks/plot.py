@@ -25,12 +25,13 @@ for place, title in enumerate(titles):
     )
 peers.set_yticks(range(len(titles)), titles)
 peers.set(xlabel="ms", title="50k retina, 1080p, one thread")
-peers.margins(x=0.6)
+peers.margins(x=0.9)
 
 for title, rows in results.items():
     if title.endswith("nodes"):
         sizes = list(rows)[::-1]
         scaling.semilogy(sizes, [rows[size]["median_ms"] for size in sizes], "o-", label=title)
 scaling.set(ylabel="ms", xlabel="Frame", title="Sampling and cortex, one thread")
+scaling.tick_params("x", labelrotation=20)
 scaling.legend(loc="center left", bbox_to_anchor=(1, 0.5), reverse=True)
 figure.savefig(ROOT / "docs/performance.png", dpi=90)

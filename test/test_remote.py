@@ -141,7 +141,7 @@ def test_calibrate_over_the_wire(room, tmp_path, monkeypatch):
     monkeypatch.setenv("RETINA_PASSWORD", PASSWORD)
     camera = CheapCamera(room, signs=(-1, 1), ball_pace=0, command_delay=0.12, video_delay=0.2)
     with WebCamera(camera, ["no AbsoluteMove"]) as server:
-        result = command("calibrate", server, "--out", tmp_path / "c.yaml", "--max-speed", 0.2)
+        result = command("calibrate", server, "--out", tmp_path / "c.yaml", "--max-speed", 0.26)
     assert result.returncode == 0, result.stderr
     known = Calibration.load(tmp_path / "c.yaml")
     print(known)

@@ -11,7 +11,7 @@ from cheap_camera import CheapCamera
 from retina_ros.calibrating import vision
 from retina_ros.calibrating.procedure import Procedure
 from retina_ros.devices.calibration import Axis, Calibration
-from retina_ros.devices.driver import Driver, Limits
+from retina_ros.devices.driver import Driver, Limits, limit
 from retina_ros.devices.heads import Command
 from retina_ros.devices.lens import Lens
 from retina_ros.devices.link import Report
@@ -218,3 +218,8 @@ def test_calibration_gives_up_early_on_a_picture_that_does_not_move(room):
 def test_a_rate_in_the_dead_band_takes_the_nearer_of_rest_and_the_slowest_speed():
     axis = Axis((-1, -0.2, 0.2, 1), (1, 0.1, -0.1, -1))
     assert [axis.share(rate, 100) for rate in (0, 0.04, 0.06, -0.55, 9)] == [0, 0, -0.2, 0.6, -1]
+
+
+@pytest.mark.parametrize("way", [-1.0, 1.0])
+def test_the_rate_beyond_a_limit_is_a_float_as_messages_require(way):
+    assert repr(limit(way, 2 * way, -1.0, 1.0, 1.0, 0.3)) == "0.0"

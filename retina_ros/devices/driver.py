@@ -116,5 +116,5 @@ class Driver:
 def limit(rate: float, angle: float, low: float, high: float, top: float, braking: float) -> float:
     """Slow a rate so that it comes to rest at a limit. From beyond one, it may only come back."""
     return min(
-        max(rate, -top, min((low - angle) / braking, 0.0)), top, max((high - angle) / braking, 0)
+        max(rate, -top, min((low - angle) / braking, 0.0)), top, max((high - angle) / braking, 0.0)
     )

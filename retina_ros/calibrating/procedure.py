@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 from retina_ros.calibrating import vision
 from retina_ros.calibrating.rig import Rig
 from retina_ros.devices.calibration import LONGEST_DELAY, Axis, Calibration
+from retina_ros.devices.heads import STILL
 from retina_ros.devices.lens import Lens
 from retina_ros.devices.link import Report
-from retina_ros.devices.remote import STILL
 
 _SHARES = (0.03, 0.07, 0.12, 0.18, 0.26, 0.36, 0.48, 0.62, 0.8, 1.0)
 _ZOOMS = (0.05, 0.12, 0.22, 0.35, 0.5, 0.65, 0.8, 0.9, 1.0)

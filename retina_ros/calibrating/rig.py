@@ -10,9 +10,10 @@ from typing import Any
 from numpy.typing import NDArray
 
 from retina_ros.calibrating import vision
+from retina_ros.devices.heads import STILL
 from retina_ros.devices.live import LiveReader
 from retina_ros.devices.masks import Mask
-from retina_ros.devices.remote import STILL, Remote
+from retina_ros.devices.remote import Remote
 from retina_ros.devices.sources import Opener, Pixels
 
 _CONNECTING = 20.0  # s

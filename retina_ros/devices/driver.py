@@ -5,10 +5,10 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, replace
 
-from retina_ros.devices.heads import STALE, Command, Condition, Head, Rates
+from retina_ros.devices.heads import STALE, STILL, Command, Condition, Head, Rates
+from retina_ros.devices.poses import Pose
 from retina_ros.retina.angles import wrap
 
-_STILL = (0.0, 0.0)
 _BRAKING = 0.25  # s, beyond the head's delay, over which it slows towards a limit or home
 _JOG_PRIORITY = 2.0  # s for which a jog shuts out other commands
 _HOMING_PATIENCE = 15.0  # s
@@ -43,10 +43,10 @@ class Driver:
     def __init__(self, head: Head, limits: Limits, video_delay: float = 0.0) -> None:
         self.head, self.enabled = head, True
         self._limits, self._video_delay = limits, video_delay
-        self._rates: Rates | None = _STILL  # None is homing
+        self._rates: Rates | None = STILL  # None is homing
         self._deadline, self._jogged = math.inf, -math.inf
         self._clock, self._clock_moved = math.nan, math.inf
-        self._stalled, self._turned, self._way_home = False, 0.0, _STILL
+        self._stalled, self._turned, self._way_home = False, 0.0, STILL
 
     def command(self, command: Command, now: float, steady: float, jog: bool = False) -> None:
         """Obey a command, or raise ValueError. A zero stamp means now. A jog goes first."""
@@ -76,21 +76,12 @@ class Driver:
             self._clock, self._clock_moved = now, steady
         self._stalled = steady - self._clock_moved >= self._limits.timeout
         condition, pose = self.condition(now), self.head.pose(now)
-        expired = steady >= self._deadline and self._rates not in (_STILL, None)
+        expired = steady >= self._deadline and self._rates not in (STILL, None)
         if condition.problem or pose is None or steady >= self._deadline:
             self.stop(now)
             return expired
         limits, braking = self._limits, _BRAKING + 2 * condition.delay + condition.uncertainty
-        if (rates := self._rates) is None:
-            errors = limits.home_pan - pose.pan, limits.home_tilt - pose.tilt
-            if limits.pan_min <= pose.pan + wrap(errors[0]) <= limits.pan_max:
-                errors = wrap(errors[0]), errors[1]
-            rates = errors[0] / braking, errors[1] / braking
-            if math.dist(errors, self._way_home) > _AT_HOME / 5:
-                self._turned, self._way_home = steady, errors
-            # A dead band, or a limit, may hold it short of home.
-            if math.hypot(*errors) < _AT_HOME or steady - self._turned > 2 * braking + 1:
-                rates = self._rates = _STILL
+        rates = self._homeward(pose, braking, steady) if self._rates is None else self._rates
         self.head.drive(
             limit(rates[0], pose.pan, limits.pan_min, limits.pan_max, limits.max_speed, braking),
             limit(rates[1], pose.tilt, limits.tilt_min, limits.tilt_max, limits.max_speed, braking),
@@ -100,17 +91,45 @@ class Driver:
 
     def stop(self, now: float) -> None:
         """Stop the head, and forget what it was doing."""
-        self._rates, self._deadline = _STILL, math.inf
+        self._rates, self._deadline = STILL, math.inf
         self.head.drive(0.0, 0.0, now)
 
     def condition(self, now: float) -> Condition:
-        """Return the head's condition, with any reason of the driver's for holding it still."""
-        condition = self.head.condition(now)
+        """Return the head's condition, with the driver's limits and any reason to hold it still."""
+        own, limits = self.head.condition(now), self._limits
+        lows, highs = (
+            own.nearest(limits.pan_min, limits.tilt_min),
+            own.nearest(limits.pan_max, limits.tilt_max),
+        )
+        condition = replace(
+            own,
+            max_speed=min(own.max_speed, limits.max_speed),
+            pan_min=lows[0],
+            pan_max=highs[0],
+            tilt_min=lows[1],
+            tilt_max=highs[1],
+            home_pan=limits.home_pan,
+            home_tilt=limits.home_tilt,
+        )
         if not self.enabled:
             return replace(condition, problem="the head is disabled")
         if self._stalled:
             return replace(condition, problem="the clock has stalled")
         return condition
+
+    def _homeward(self, pose: Pose, braking: float, steady: float) -> Rates:
+        """Return the rates that lead home, and end the homing once there."""
+        limits = self._limits
+        errors = limits.home_pan - pose.pan, limits.home_tilt - pose.tilt
+        if limits.pan_min <= pose.pan + wrap(errors[0]) <= limits.pan_max:
+            errors = wrap(errors[0]), errors[1]
+        if math.dist(errors, self._way_home) > _AT_HOME / 5:
+            self._turned, self._way_home = steady, errors
+        # A dead band, or a limit, may hold it short of home.
+        if math.hypot(*errors) < _AT_HOME or steady - self._turned > 2 * braking + 1:
+            self._rates = STILL
+            return STILL
+        return errors[0] / braking, errors[1] / braking
 
 
 def limit(rate: float, angle: float, low: float, high: float, top: float, braking: float) -> float:

@@ -11,6 +11,7 @@ from retina_ros.retina.records import Header
 STALE = 0.3  # s
 
 Rates = tuple[float, float]  # of pan and tilt, in rad/s
+STILL = (0.0, 0.0)
 
 
 @dataclass(frozen=True)
@@ -32,10 +33,27 @@ class Condition:
     zoom: float = 1.0
     delay: float = 0.06
     uncertainty: float = 0.0
+    max_speed: float = 20.0
+    pan_min: float = -1000.0
+    pan_max: float = 1000.0
+    tilt_min: float = -1.57
+    tilt_max: float = 1.57
+    home_pan: float = 0.0
+    home_tilt: float = 0.0
 
     def __post_init__(self) -> None:
         if not (0.1 <= self.zoom <= 1000 and 0 <= self.delay <= 10 and 0 <= self.uncertainty <= 10):
             raise ValueError(f"a zoom, delay or uncertainty is out of range: {self}")
+        if not (
+            self.max_speed >= 0 and self.pan_min <= self.pan_max and self.tilt_min <= self.tilt_max
+        ):
+            raise ValueError(f"its limits leave the head no room: {self}")
+
+    def nearest(self, pan: float, tilt: float) -> tuple[float, float]:
+        """Return the angles within the head's travel that are nearest to these."""
+        return min(max(pan, self.pan_min), self.pan_max), min(
+            max(tilt, self.tilt_min), self.tilt_max
+        )
 
 
 class Head(Protocol):

@@ -20,6 +20,8 @@ class Motors:
     pan_travel: float = 3.0
     tilt_travel: float = 1.0
     delay: float = 0.06
+    interval: float = 0.0  # between its looks at the newest command
+    speed_step: float = 0.0  # its speeds are multiples of this
 
 
 @dataclass
@@ -53,7 +55,11 @@ class SimulatedHead:
     def drive(self, pan_velocity: float, tilt_velocity: float, now: float) -> None:
         """Turn at these rates, once the delay has passed."""
         self._run_until(now)
-        self._coming.append((now + self._motors.delay, (pan_velocity, tilt_velocity)))
+        motors, rates = self._motors, (pan_velocity, tilt_velocity)
+        if step := motors.speed_step:
+            rates = round(pan_velocity / step) * step, round(tilt_velocity / step) * step
+        heard = now + -now % motors.interval if motors.interval else now
+        self._coming.append((heard + motors.delay, rates))
 
     def pose(self, now: float) -> Pose:
         """Return the angles at `now`."""
@@ -63,7 +69,16 @@ class SimulatedHead:
 
     def condition(self, now: float) -> Condition:
         """Say that all is well."""
-        return Condition(Header.at(now), delay=self._motors.delay)
+        motors = self._motors
+        return Condition(
+            Header.at(now),
+            delay=motors.delay + motors.interval / 2,
+            max_speed=motors.max_speed,
+            pan_min=-motors.pan_travel,
+            pan_max=motors.pan_travel,
+            tilt_min=-motors.tilt_travel,
+            tilt_max=motors.tilt_travel,
+        )
 
     def close(self) -> None:
         """Do nothing."""

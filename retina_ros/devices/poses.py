@@ -52,6 +52,9 @@ class PoseHistory:
             self._poses.clear()
         self._poses.append(pose)
 
+    def __bool__(self) -> bool:
+        return bool(self._poses)
+
     def at(self, time: float) -> Pose:
         """Return the pose at a time, between reports or a little past the last."""
         if not self._poses:

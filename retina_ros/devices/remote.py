@@ -9,9 +9,9 @@ import time
 from collections import deque
 from dataclasses import dataclass
 
+from retina_ros.devices.heads import STILL
 from retina_ros.devices.link import DeviceError, Link, NoPanTiltError, RefusedError, Report
 
-STILL = (0.0, 0.0)
 COMMAND_RATE = 20.0  # Hz
 
 _REPEAT = 0.4  # s; well within the shortest timeout that ONVIF cameras take

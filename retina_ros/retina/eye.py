@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 from retina_ros.retina import encodings
 from retina_ros.retina.records import Fixation, Frame, ImageVector, Pinhole
 from retina_ros.retina.retina import MIN_SCALE, Retina
-
-_LONGEST_CARRY = 0.25  # s for which a fixation's velocity is trusted
 
 
 class Eye:
@@ -30,11 +29,11 @@ class Eye:
             raise ValueError(f"a fixation must be finite: {fixation}")
         self._fixation = fixation
 
-    def see(self, frame: Frame, camera: Pinhole) -> ImageVector:
-        """Sample a frame that `camera` describes."""
+    def see(self, frame: Frame, camera: Pinhole, at: Sequence[float] = ()) -> ImageVector:
+        """Sample a frame that `camera` describes, `at` a point or else where the eye is looking."""
         if (size := (camera.width, camera.height)) != self._size:
             self._resize(size)
-        x, y = (round(value) for value in self._aim(frame.header.time, camera))
+        x, y = (round(value) for value in at or self._aim(frame.header.time, camera))
         pixels, *point = encodings.prepare(frame, x, y, self.retina.size // 2)
         samples = encodings.finish(self.retina.sample(pixels, point), frame.encoding)
         samples.flags.writeable = False
@@ -52,8 +51,4 @@ class Eye:
     def _aim(self, time: float, camera: Pinhole) -> tuple[float, float]:
         if (fixation := self._fixation) is None:
             return camera.width // 2, camera.height // 2
-        elapsed = min(max(time - fixation.header.time, 0), _LONGEST_CARRY)
-        elapsed *= fixation.header.nanoseconds != 0
-        return camera.clamp(
-            fixation.x + fixation.x_velocity * elapsed, fixation.y + fixation.y_velocity * elapsed
-        )
+        return camera.clamp(*fixation.at(time))

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 MAX_SIDE = 16_384  # px, of any frame
 DEFAULT_FOV_DEG = 70.0  # across a camera of which nothing is known
 
+_LONGEST_CARRY = 0.25  # s for which a fixation's velocity is trusted
+
 
 @dataclass(frozen=True)
 class Header:
@@ -108,6 +110,12 @@ class Fixation:
     y: float
     x_velocity: float = 0.0
     y_velocity: float = 0.0
+
+    def at(self, time: float) -> tuple[float, float]:
+        """Return the point, carried a little way forward."""
+        elapsed = min(max(time - self.header.time, 0), _LONGEST_CARRY)
+        elapsed *= self.header.nanoseconds != 0
+        return self.x + self.x_velocity * elapsed, self.y + self.y_velocity * elapsed
 
 
 @dataclass(frozen=True)

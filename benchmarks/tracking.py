@@ -22,6 +22,7 @@ from retina_ros.retina.records import Header, Pinhole
 from retina_ros.sim.world import World, ball_angles, load_scene
 from retina_ros.training import evaluation
 from retina_ros.training.examples import Examples
+from retina_ros.vision.detector import Detector
 from retina_ros.vision.tracker import Tracker
 
 DATA = inputs.data_folder()
@@ -36,7 +37,9 @@ def _retina(*arguments: object) -> str:
 def photographs(_: float) -> dict:
     """Score single examples. The first 70 photographs chose the design and the thresholds."""
     tracker, paths = Tracker(), photos.find(DATA / "fixations" / "images")[70:]
-    return evaluation.score(tracker, Examples(paths, tracker.model.cortex.retina, 2, False), 6000)
+    return evaluation.score(
+        Detector(tracker.model), Examples(paths, tracker.model.cortex.retina, 2, False), 6000
+    )
 
 
 def videos(_: float) -> dict:

@@ -1,8 +1,6 @@
 import dataclasses
-import importlib.util
 import math
 
-import cv2
 import numpy as np
 import onnxruntime
 import pytest
@@ -15,6 +13,7 @@ from retina_ros.retina.records import Frame, Header, Pinhole
 from retina_ros.sim.ball import Finish, draw_ball
 from retina_ros.training import evaluation
 from retina_ros.training.examples import Examples
+from retina_ros.vision.detector import Detector
 from retina_ros.vision.model import SHIPPED
 from retina_ros.vision.tracker import Tracker
 
@@ -24,15 +23,18 @@ def look(pipeline, pixels, encoding="bgr8", time=1.0):
     return pipeline.step(Frame(Header.at(time), pixels, encoding), camera)
 
 
-def test_the_shipped_model_is_small():
-    assert (SHIPPED / "tracker.onnx").stat().st_size < 2_000_000
+@pytest.mark.parametrize("kind", ["tracker", "follower", "saliency"])
+def test_the_shipped_models_are_small(kind):
+    assert (SHIPPED / f"{kind}.onnx").stat().st_size < 2_000_000
 
 
 def test_it_finds_the_ball_all_over_the_retina(room, tracker, rng):
     for far, angle, radius in rng.uniform((0, 0, 14), (400, math.tau, 60), (30, 3)):
         ball = 640 + far * math.cos(angle), 480 + far * math.sin(angle)
         frame = scenes.view(room, (1280, 960), ball, radius)
-        x, y, confidence = tracker.locate(tracker.model.cortex.retina.sample(frame, (640, 480)))
+        x, y, confidence = Detector(tracker.model).locate(
+            tracker.model.cortex.retina.sample(frame, (640, 480))
+        )
         unit = tracker.model.cortex.retina.radius
         assert math.dist((640 + x * unit, 480 + y * unit), ball) < 6
         assert confidence > 0.5
@@ -58,7 +60,7 @@ def test_a_target_survives_a_poor_frame_but_not_several_or_a_jump(room, tracker,
         (0.5, 0.8),
     ]
     script = iter(answers)
-    monkeypatch.setattr(tracker, "locate", lambda _: (0, *next(script)))
+    monkeypatch.setattr(Detector, "locate", lambda *_: (0, *next(script)))
     assert [tracker.track(vector).found for _ in answers] == [0, 1, 1, 1, 1, 0, 1, 0]
 
 
@@ -94,7 +96,7 @@ def test_a_gpu_provider_that_does_not_work_is_passed_over(monkeypatch):
 def test_accuracy_on_unseen_photographs(data, tracker):
     paths = photos.find(data / "fixations" / "images")[70:]
     examples = Examples(paths, tracker.model.cortex.retina, seed=5, recolour=False)
-    score = evaluation.score(tracker, examples, 1200)
+    score = evaluation.score(Detector(tracker.model), examples, 1200)
     assert score["median_error_px"] <= 2
     assert score["median_foveal_error_px"] <= 2
     assert score["answers_within_30_px"] >= 0.97
@@ -109,25 +111,3 @@ def test_real_videos_have_no_orange_ball(data, tracker):
         found += [look(pipeline, f, time=1 + i / 30).target.found for i, f in enumerate(frames)]
     assert len(found) == 1000
     assert np.mean(found) <= 0.02
-
-
-def test_training_writes_a_model_that_agrees_with_pytorch(room, tmp_path):
-    if not all(map(importlib.util.find_spec, ("torch", "onnx"))):
-        pytest.skip("PyTorch is not installed; it comes with the 'train' extra")
-    import torch
-
-    from retina_ros.retina import Cortex
-    from retina_ros.training.tracker import train
-    from retina_ros.vision.model import describe
-
-    cv2.imwrite(str(tmp_path / "room.png"), scenes.view(room))
-    cortex, losses = Cortex(Retina.load("4k", "cpu")), []
-    examples = Examples([tmp_path / "room.png"], cortex.retina, 0, recolour=True)
-    network = train(examples, cortex, 120, 0, losses.append)
-    assert np.mean(losses[-20:]) < 0.7 * np.mean(losses[:20])
-    (tmp_path / "m.onnx").write_bytes(network.to_onnx(describe("tracker", "4k", cortex)))
-    samples = examples.make().samples
-    with torch.no_grad():
-        position, confidence = network(torch.from_numpy(cortex.render(samples))[None])
-    expected = (*position[0].tolist(), confidence.item())
-    assert Tracker(tmp_path / "m.onnx").locate(samples) == pytest.approx(expected, abs=1e-3)

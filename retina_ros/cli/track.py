@@ -15,26 +15,46 @@ from retina_ros.devices.sources import frames, open_source
 from retina_ros.pipeline import Pipeline
 from retina_ros.retina.kernels import BACKENDS
 from retina_ros.retina.records import DEFAULT_FOV_DEG, Frame, Header, Pinhole
+from retina_ros.vision import selection
+from retina_ros.vision.box import Box
+from retina_ros.vision.colour import NAMES, Colour
 from retina_ros.vision.tracker import Tracker
+
+_COLUMNS = "frame,x,y,found,confidence,width,height"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Describe the verb."""
     add = parser.add_argument
     add("video", type=Path, metavar="VIDEO", help="a video, a picture or a folder of pictures")
-    add("--out", type=Path, required=True, metavar="FILE.csv", help="frame,x,y,found,confidence")
-    add("--model", default="", metavar="FILE.onnx", help="(default: the shipped one)")
+    add("--out", type=Path, required=True, metavar="FILE.csv", help=_COLUMNS)
+    choose = parser.add_mutually_exclusive_group().add_argument
+    choose("--box", metavar="X,Y,W,H", help="follow what is in this box, by its top-left pixel")
+    choose("--point", metavar="X,Y", help="follow what is at this pixel")
+    choose("--colour", "--color", metavar="COLOUR", help=f"#RRGGBB or {', '.join(NAMES)}")
+    add("--follower", default="", metavar="FILE.onnx", help="for these (default: the shipped one)")
+    add(
+        "--model",
+        default="",
+        metavar="FILE.onnx",
+        help="with no choice (default: an orange ball's)",
+    )
     add("--retina", default="", metavar="FILE", help="the model's retina, if not a shipped one")
     add("--backend", choices=BACKENDS, default="auto", help="of the retina (default: %(default)s)")
 
 
 def run(arguments: argparse.Namespace) -> None:
     """Write one row for each frame."""
-    check_output(arguments.out, [arguments.video, Path(arguments.model), Path(arguments.retina)])
+    inputs = arguments.video, arguments.model, arguments.follower, arguments.retina
+    check_output(arguments.out, map(Path, inputs))
+    chosen = _selection(arguments)
     with contextlib.closing(open_source(arguments.video, _refuse)) as source:
         if source.live:
             raise ValueError(f"{arguments.video} is a device: `retina run` takes live cameras")
-        pipeline = Pipeline(Tracker(arguments.model, arguments.retina), backend=arguments.backend)
+        tracker = Tracker(arguments.model, arguments.retina, follower=arguments.follower)
+        pipeline = Pipeline(tracker, backend=arguments.backend)
+        if chosen:
+            pipeline.select(chosen)
         rows, found = [], 0
         for index, pixels in enumerate(
             tqdm(frames(source), unit="frame", disable=None, leave=False)
@@ -47,16 +67,27 @@ def run(arguments: argparse.Namespace) -> None:
             ).target
             found += target.found
             rows.append(
-                f"{index},{target.x:.2f},{target.y:.2f},{target.found:d},{target.confidence:.3f}\n"
+                f"{index},{target.x:.2f},{target.y:.2f},{target.found:d},{target.confidence:.3f},"
+                f"{target.width:.1f},{target.height:.1f}\n"
             )
     if not rows:
         raise ValueError(f"{arguments.video} holds no frame that can be read")
-    write_output(arguments.out, "".join(["frame,x,y,found,confidence\n", *rows]).encode())
+    write_output(arguments.out, "".join([f"{_COLUMNS}\n", *rows]).encode())
     print(
         f"Found the target in {found} of {len(rows)} frames "
         f"(back end {pipeline.eye.retina.backend.description}).",
         file=sys.stderr,
     )
+
+
+def _selection(arguments: argparse.Namespace) -> selection.Selection | None:
+    for name, form in (("box", "X,Y,W,H"), ("point", "X,Y")):
+        if (text := getattr(arguments, name)) is not None:
+            chosen = selection.parse(text) if text.count(",") == form.count(",") else None
+            if not isinstance(chosen, Box) or bool(chosen.width) != (name == "box"):
+                raise ValueError(f"--{name} must be {form}, in pixels, not '{text}'")
+            return chosen
+    return None if arguments.colour is None else Colour.parse(arguments.colour)
 
 
 def _refuse(problem: str) -> None:

@@ -1,4 +1,4 @@
-"""Scores a tracker on single examples, with no help from earlier frames."""
+"""Scores a detector on single examples, with no help from earlier frames."""
 
 from __future__ import annotations
 
@@ -7,18 +7,18 @@ import math
 import numpy as np
 
 from retina_ros.training.examples import Examples
-from retina_ros.vision.tracker import TO_FIND, Tracker
+from retina_ros.vision.detector import TO_FIND, Detector
 
 _FOVEA = 0.1  # retina radii
 
 
-def score(tracker: Tracker, examples: Examples, count: int) -> dict[str, float]:
+def score(detector: Detector, examples: Examples, count: int) -> dict[str, float]:
     """Return errors in pixels at scale 1, and shares from 0 to 1."""
     rows = []
     for _ in range(count):
         example = examples.make()
-        x, y, confidence = tracker.locate(example.samples)
-        miss = math.hypot(x - example.x, y - example.y) * tracker.model.cortex.retina.radius
+        x, y, confidence = detector.locate(example.samples)
+        miss = math.hypot(x - example.x, y - example.y) * detector.model.cortex.retina.radius
         far = math.hypot(example.x, example.y)
         rows.append((example.radius > 0, confidence >= TO_FIND, far < _FOVEA, miss))
     present, found, foveal, error = (np.array(column) for column in zip(*rows, strict=True))

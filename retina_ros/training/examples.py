@@ -13,13 +13,11 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from retina_ros.devices import photos
 from retina_ros.retina import Retina
 from retina_ros.retina.encodings import finish
 from retina_ros.retina.tables import crop
 from retina_ros.sim.ball import Finish, paint, shade_ball
-
-MAX_PHOTOS = 1000  # each is kept in memory, in about 10 MB
+from retina_ros.training.pictures import read_sizes, tint
 
 _WITH_BALL = 0.65
 _ORANGE_HUES = (17, 41)  # degrees
@@ -46,9 +44,8 @@ class Examples:
     """
 
     def __init__(self, paths: Sequence[Path], retina: Retina, seed: int, recolour: bool) -> None:
-        if len(paths) > MAX_PHOTOS:
-            raise ValueError(f"give at most {MAX_PHOTOS} photographs, not {len(paths)}")
-        self._photos = [size for path in paths for size in _sizes(path, recolour)]
+        sized = read_sizes(paths, _PHOTO_SIDES if recolour else (960,))
+        self._photos = [size for sizes in sized for size in sizes]
         self._retinas = [retina.scaled(scale) for scale in (_SCALES if recolour else (1.0,))]
         self._recolour = recolour
         self._rng = np.random.default_rng(seed)
@@ -80,24 +77,12 @@ class Examples:
                 break
         x, y = (int(rng.beta(2, 2) * side) for side in photo.shape[1::-1])
         view, x, y = crop(photo, x, y, retina.size // 2)
-        frame: Any = cv2.transform(view, self._tint()) if self._recolour else view.copy()
+        frame: Any = cv2.transform(view, tint(rng)) if self._recolour else view.copy()
         if rng.random() < 0.2:
             frame = cv2.blur(
                 frame, tuple(map(int, 2 * rng.integers(0, 1 + int(6 * retina.scale), 2) + 1))
             )
         return frame, (x, y)
-
-    def _tint(self) -> NDArray[np.float64]:
-        """Return a colour matrix that turns hues, changes saturation and may add lamplight."""
-        rng = self._rng
-        turn = rng.normal(0, 0.15) if rng.random() < 0.6 else rng.uniform(0, math.tau)
-        grey = np.full((3, 3), 1 / 3)
-        rotation = cv2.Rodrigues(np.full(3, turn / math.sqrt(3)))[0]
-        matrix = grey + rng.uniform(0.7, 1.6) * (rotation - grey)
-        if rng.random() < 0.25:
-            warmth = rng.random()
-            matrix *= np.array([[1 - 0.95 * warmth], [1 - 0.45 * warmth], [1.0]])
-        return matrix * rng.uniform(0.6, 1.3)  # type: ignore[no-any-return]
 
     def _place(
         self, frame: NDArray[np.uint8], fixation: tuple[int, int], unit: float, near: float
@@ -213,18 +198,6 @@ class Examples:
         noise = self._noise[rng.integers(len(vector)) :][: vector.size].reshape(vector.shape)
         exposed: Any = cv2.transform(vector[None], np.diag(gains))[0]
         return finish(exposed + noise * np.minimum(vector, np.float32(rng.uniform(0, 3))), "bgr8")
-
-
-def _sizes(path: Path, several: bool) -> list[NDArray[Any]]:
-    photo = photos.read(path)
-    if max(photo.shape[:2]) > 8 * min(photo.shape[:2]):
-        raise ValueError(f"{path} is more than 8 times as long as it is wide")
-    zooms = [side / min(photo.shape[:2]) for side in (_PHOTO_SIDES if several else (960,))]
-    return [cv2.resize(photo, None, fx=z, fy=z, interpolation=_filter(z)) for z in zooms]
-
-
-def _filter(zoom: float) -> int:
-    return cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC
 
 
 def _bgr(hue: float, saturation: float, value: float) -> tuple[float, float, float]:

@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-import io
 import math
-import warnings
-from typing import Any
 
 import numpy as np
-import onnx
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from retina_ros.retina import Cortex
+from retina_ros.training.layers import enlarge, layer, to_onnx
 
 _CELL = 8  # cortical pixels, each way, that share one vote
 _STEP = 0.05  # retina radii that an output of 1 moves a vote; also the typical target's radius
@@ -22,13 +19,13 @@ _PATCH = 24  # pixels across a candidate's patch
 _CONTEXT = 2.2  # candidate radii that the patch reaches
 
 
-def _layer(inputs: int, outputs: int, stride: int = 1, kernel: int = 3) -> nn.Module:
-    convolution = nn.Conv2d(inputs, outputs, kernel, stride, kernel % 2 * (kernel // 2), bias=False)
-    if inputs == 3:  # filters that start as colour contrasts, blind to brightness, learn sooner
-        weights = convolution.weight.data
-        weights += 0.1 * torch.randn(outputs, 3, 1, 1)
-        weights[2:] -= weights[2:].mean(dim=(1, 2, 3), keepdim=True)
-    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+def _first_layer(outputs: int, stride: int = 1, kernel: int = 3) -> nn.Module:
+    """Start with colour contrasts that are blind to brightness, which learn sooner."""
+    first = layer(3, outputs, stride, kernel)
+    weights = first[0].weight.data
+    weights += 0.1 * torch.randn(outputs, 3, 1, 1)
+    weights[2:] -= weights[2:].mean(dim=(1, 2, 3), keepdim=True)
+    return first
 
 
 class _Voter(nn.Module):
@@ -61,19 +58,19 @@ class _Voter(nn.Module):
         }.items():
             self.register_buffer(name, torch.tensor(value, dtype=torch.float32).contiguous())
 
-        self.fine = nn.Sequential(_layer(3, 16, 4, 4), _layer(16, 32, 2))
+        self.fine = nn.Sequential(_first_layer(16, 4, 4), layer(16, 32, 2))
         self.where = nn.Conv2d(len(geometry), 32, 1)
-        self.middle = nn.Sequential(_layer(32, 32, 2), _layer(32, 32))
-        self.coarse = nn.Sequential(_layer(32, 48, 2), _layer(48, 48), _layer(48, 32, kernel=1))
-        self.merge = _layer(32, 32)
-        self.head = nn.Sequential(_layer(32, 32, kernel=1), nn.Conv2d(32, 4, 1))
+        self.middle = nn.Sequential(layer(32, 32, 2), layer(32, 32))
+        self.coarse = nn.Sequential(layer(32, 48, 2), layer(48, 48), layer(48, 32, kernel=1))
+        self.merge = layer(32, 32)
+        self.head = nn.Sequential(layer(32, 32, kernel=1), nn.Conv2d(32, 4, 1))
 
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
         """Return B×K scores, and B×3×K votes of x, y and the logarithm of the radius."""
         fine = self.fine(images) + self.where(self.geometry)
         middle = self.middle(fine)
-        middle = middle + _enlarge(self.coarse(middle), middle)
-        outputs = self.head(fine + _enlarge(self.merge(middle), fine)).flatten(2)
+        middle = middle + enlarge(self.coarse(middle), middle)
+        outputs = self.head(fine + enlarge(self.merge(middle), fine)).flatten(2)
         score, across, down, size = outputs.split(1, dim=1)
         centres = self.places + across * self.axes[0] + down * self.axes[1]
         # The offset starts a new network undecided.
@@ -109,7 +106,7 @@ class _Judge(nn.Module):
         steps = torch.linspace(-_CONTEXT, _CONTEXT, _PATCH)
         self.register_buffer("grid", torch.cartesian_prod(steps, steps).flip(1).T[:, None].clone())
         self.features = nn.Sequential(
-            _layer(3, 16), _layer(16, 32, 2), _layer(32, 32, 2), _layer(32, 64, 2), nn.Flatten()
+            _first_layer(16), layer(16, 32, 2), layer(32, 32, 2), layer(32, 64, 2), nn.Flatten()
         )
         self.head = nn.Sequential(
             nn.Linear(64 * (_PATCH // 8) ** 2 + 2, 96), nn.ReLU(), nn.Linear(96, 3)
@@ -172,22 +169,8 @@ class Regressor(nn.Module):
 
     def to_onnx(self, metadata: dict[str, str]) -> bytes:
         """Export for one image at a time."""
-        buffer: Any = io.BytesIO()
         image = torch.zeros(1, *self.image_shape, 3, dtype=torch.uint8)
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            torch.onnx.export(
-                self.eval(),
-                (image,),
-                buffer,
-                input_names=["cortex"],
-                output_names=["position", "confidence"],
-                opset_version=17,
-                dynamo=False,
-            )
-        model = onnx.load_from_string(buffer.getvalue())
-        onnx.helper.set_model_props(model, metadata)
-        return bytes(model.SerializeToString())
+        return to_onnx(self, {"cortex": image}, ("position", "confidence"), metadata)
 
 
 def _elect(scores: Tensor, votes: Tensor, count: int) -> Tensor:
@@ -202,11 +185,6 @@ def _elect(scores: Tensor, votes: Tensor, count: int) -> Tensor:
 
 def _pick(values: Tensor, indices: Tensor) -> Tensor:
     return values.gather(2, indices[:, None, None].expand(-1, int(values.shape[1]), 1))
-
-
-def _enlarge(small: Tensor, like: Tensor) -> Tensor:
-    rows, columns = like.shape[2:]
-    return functional.interpolate(small, scale_factor=2)[:, :, :rows, :columns]
 
 
 def _length(vectors: Tensor) -> Tensor:

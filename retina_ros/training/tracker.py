@@ -12,6 +12,7 @@ from torch import Tensor
 
 from retina_ros.retina import Cortex
 from retina_ros.training.examples import Examples
+from retina_ros.training.layers import Descent
 from retina_ros.training.network import Regressor
 
 _FRESH, _REPLAYED, _KEPT = 16, 16, 4  # examples a step: new, from memory, and kept as hard
@@ -50,7 +51,7 @@ def train(
     torch.manual_seed(seed)
     torch.set_num_threads(max(1, torch.get_num_threads() - 1))  # one core makes the examples
     network = Regressor(cortex).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-    optimiser = torch.optim.AdamW(network.parameters(), _RATE, weight_decay=0.03, fused=True)
+    descent = Descent(network, _RATE, steps)
     recent, hard = _Memory(cortex.shape), _Memory(cortex.shape)
 
     def make_batch() -> tuple[Tensor, Tensor]:
@@ -71,13 +72,7 @@ def train(
             )
             images, labels = (torch.cat(part) for part in zip(*parts, strict=True))
             losses = network.loss(images, labels)
-            optimiser.zero_grad()
-            losses.mean().backward()
-            torch.nn.utils.clip_grad_norm_(network.parameters(), 3.0)
-            optimiser.param_groups[0]["lr"] = _RATE * min(
-                (step + 1) / 100, 1, 1.5 * (1 - step / steps)
-            )
-            optimiser.step()
+            descent.step(losses.mean())
             worst = losses[:_FRESH].topk(_KEPT).indices
             hard.put(images[worst], labels[worst])
             progress(float(losses[:_FRESH].detach().mean()))

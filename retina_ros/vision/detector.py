@@ -1,15 +1,14 @@
-"""The tracker: a network that finds an orange ball in the cortical image."""
+"""The detector: a network that finds one kind of thing, by default an orange ball."""
 
 from __future__ import annotations
 
 import math
-from pathlib import Path
 from typing import Any
 
 from numpy.typing import NDArray
 
 from retina_ros.retina.records import ImageVector
-from retina_ros.vision.model import SHIPPED, Model
+from retina_ros.vision.model import Model
 from retina_ros.vision.target import Target
 
 TO_FIND = 0.9  # the confidence that a new target needs
@@ -18,12 +17,11 @@ _MOST_EVIDENCE = 5.0  # log odds: enough to bridge a poor frame or two, and no m
 _SAME_PLACE = 0.15  # retina radii
 
 
-class Tracker:
-    """Runs a tracker model, by default the shipped one. See `Model` for the other arguments."""
+class Detector:
+    """Runs a model of the kind "tracker"."""
 
-    def __init__(self, model: str | Path = "", retina: str = "", backend: str = "auto") -> None:
-        path = Path(model).expanduser() if model else SHIPPED / "tracker.onnx"
-        self.model = Model(path, "tracker", retina, backend)
+    def __init__(self, model: Model) -> None:
+        self.model = model
         self._last: tuple[float, float] | None = None
         self._evidence = 0.0
 
@@ -34,7 +32,6 @@ class Tracker:
 
     def track(self, vector: ImageVector) -> Target:
         """Find the target in the next frame of a stream."""
-        self.model.check(vector.retina_id)
         x, y, confidence = self.locate(vector.samples)
         radius = self.model.cortex.retina.radius * vector.scale
         point = vector.fixation[0] + x * radius, vector.fixation[1] + y * radius

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -23,32 +24,34 @@ SHIPPED = Path(__file__).with_name("models")
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 
 
-def describe(kind: str, retina_name: str, cortex: Cortex) -> dict[str, str]:
-    """Return the metadata that a model file must carry."""
+def describe(kind: str, retina_name: str = "50k", cortex: Cortex | None = None) -> dict[str, str]:
+    """Return the metadata that a model file must carry. With no cortex, any retina will do."""
     return {
         "version": str(FORMAT_VERSION),
         "kind": kind,
         "retina": retina_name,
-        "retina_id": cortex.retina.id,
-        "cortex": cortex.layout,
+        "retina_id": cortex.retina.id if cortex else "",
+        "cortex": cortex.layout if cortex else "compact",
     }
 
 
 class Model:
-    """A network, with the retina and cortex that it was trained on.
+    """A network, with the retina and cortex that it reads. An empty `path` is the shipped one.
 
-    `retina` is the file of a retina that is not shipped. With the back end "auto", the network
-    runs on the GPU if onnxruntime-gpu is installed and works.
+    `retina` is a name, a file or a ready cortex, in place of the retina that the model names. With
+    the back end "auto", the network runs on the GPU if onnxruntime-gpu is installed and works.
     """
 
-    def __init__(self, path: Path, kind: str, retina: str = "", backend: str = "auto") -> None:
+    def __init__(
+        self, path: str | Path, kind: str, retina: str | Cortex = "", backend: str = "auto"
+    ) -> None:
         if backend not in BACKENDS:
             raise ValueError(f"unknown back end '{backend}': choose {', '.join(BACKENDS)}")
+        self.path = path = Path(path).expanduser() if path else SHIPPED / f"{kind}.onnx"
         if path.stat().st_size > MAX_BYTES:
             raise ValueError(f"{path} is larger than the {MAX_BYTES:,} bytes allowed for a model")
-        self.path = path
         self._session = self._open(_CPU)
-        metadata = self._session.get_modelmeta().custom_metadata_map
+        self._metadata = metadata = self._session.get_modelmeta().custom_metadata_map
         if metadata.get("kind") != kind or {"retina", "retina_id", "cortex"} - metadata.keys():
             raise ValueError(f"{path} is not a {kind} model; `retina train {kind}` makes one")
         if metadata.get("version") != str(FORMAT_VERSION):
@@ -56,12 +59,15 @@ class Model:
                 f"{path} has format version {metadata.get('version')}, "
                 f"and this release reads {FORMAT_VERSION}"
             )
-        self._retina_name, self._retina_id = metadata["retina"], metadata["retina_id"]
-        self.cortex = Cortex(Retina.load(retina or self._retina_name, "cpu"), metadata["cortex"])
-        self.check(self.cortex.retina.id)
-        pattern = np.random.default_rng(0).integers(0, 256, (len(self.cortex.retina), 3), np.uint8)
+        if isinstance(retina, str):
+            retina = Cortex(Retina.load(retina or metadata["retina"], "cpu"), metadata["cortex"])
+        elif retina.layout != metadata["cortex"]:
+            retina = Cortex(retina.retina, metadata["cortex"])
+        self.cortex = retina
+        self.check(retina.retina.id)
         try:
-            expected = self.run(pattern)
+            pattern = self._pattern()
+            expected = self.infer(pattern)
         except Exception as error:  # ONNX Runtime's errors share no narrower base
             raise ValueError(f"{path} does not run on its own cortex: {error}") from error
         self.description = "cpu"
@@ -72,18 +78,46 @@ class Model:
 
     def check(self, retina_id: str) -> None:
         """Refuse any retina but the model's own."""
-        if retina_id != self._retina_id:
+        if (own := self._metadata["retina_id"]) and retina_id != own:
             raise ValueError(
-                f"{self.path.name} was trained on the retina '{self._retina_name}' "
-                f"(id {self._retina_id}), and cannot read the retina with id {retina_id}"
+                f"{self.path.name} was trained on the retina '{self._metadata['retina']}' "
+                f"(id {own}), and cannot read the retina with id {retina_id}"
+            )
+        if retina_id != self.cortex.retina.id:
+            raise ValueError(
+                f"{self.path.name} was opened for the retina with id {self.cortex.retina.id}, not "
+                f"{retina_id}: name the same `retina` here as where the frames are sampled"
             )
 
+    def blank(self, name: str) -> NDArray[Any]:
+        """Return zeros of the shape and type of one of the network's inputs."""
+        (entry,) = (entry for entry in self._session.get_inputs() if entry.name == name)
+        return np.zeros(entry.shape, np.uint8 if entry.type == "tensor(uint8)" else np.float32)
+
+    def infer(self, inputs: Mapping[str, NDArray[Any]]) -> list[NDArray[np.float32]]:
+        """Return the network's outputs for a batch of one."""
+        return [output[0] for output in self._session.run(None, inputs)]
+
     def run(self, samples: NDArray[Any]) -> list[NDArray[np.float32]]:
-        """Render an imagevector's cortex, and return the network's outputs."""
-        image = self.cortex.render(samples)
-        if image.shape[2] == 1:
-            image = image.repeat(3, axis=2)
-        return [output[0] for output in self._session.run(None, {"cortex": image[None]})]
+        """Render an imagevector's cortex, and return the outputs of a network that reads it all."""
+        return self.infer({"cortex": self._render(samples)})
+
+    def _render(self, samples: NDArray[Any]) -> NDArray[np.uint8]:
+        image = self.cortex.render(samples)[None]
+        return image.repeat(3, axis=3) if image.shape[3] == 1 else image  # type: ignore[no-any-return]
+
+    def _pattern(self) -> dict[str, NDArray[Any]]:
+        """Return inputs to try the network on."""
+        rng, inputs = np.random.default_rng(0), {}
+        for name in (entry.name for entry in self._session.get_inputs()):
+            if name == "cortex":
+                inputs[name] = self._render(
+                    rng.integers(0, 256, (len(self.cortex.retina), 3), "u1")
+                )
+            else:
+                inputs[name] = values = self.blank(name)
+                values[:] = rng.uniform(0.1, 255 if values.dtype == np.uint8 else 0.2, values.shape)
+        return inputs
 
     def _open(self, provider: str) -> Any:
         options = onnxruntime.SessionOptions()
@@ -95,15 +129,15 @@ class Model:
         except Exception as error:
             raise ValueError(f"ONNX Runtime cannot open {self.path}: {error}") from error
 
-    def _move_to_gpu(self, pattern: NDArray[np.uint8], expected: list[Any]) -> str:
+    def _move_to_gpu(self, pattern: dict[str, NDArray[Any]], expected: list[Any]) -> str:
         """Change to the GPU, or return the reason for staying on the CPU."""
         if _CUDA not in onnxruntime.get_available_providers():
             return "onnxruntime-gpu is not installed"
         cpu, reason = self._session, "its CUDA provider failed, or disagrees with the CPU"
         try:
             self._session = self._open(_CUDA)
-            pairs = zip(self.run(pattern), expected, strict=True)
-            agrees = all(np.allclose(found, wanted, atol=0.02) for found, wanted in pairs)
+            pairs = zip(self.infer(pattern), expected, strict=True)
+            agrees = all(np.allclose(found, wanted, 0.02, 0.02) for found, wanted in pairs)
             if agrees and _CUDA in self._session.get_providers():
                 self.description = "cuda"
                 return ""

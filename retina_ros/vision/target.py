@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from retina_ros.retina.angles import angles
 from retina_ros.retina.records import Header, Pinhole
+from retina_ros.vision.box import Box
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,13 @@ class Target:
     y: float
     camera: Pinhole
     view_radius: float  # px from the fixation that the retina covers
+    width: float = 0.0  # px; 0 if the size is not known
+    height: float = 0.0
+
+    @property
+    def box(self) -> Box:
+        """The target's centre and size."""
+        return Box(self.x, self.y, self.width, self.height)
 
     @property
     def offsets(self) -> tuple[float, float]:

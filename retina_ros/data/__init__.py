@@ -1,0 +1,1 @@
+"""Recordings and labels that users bring."""

@@ -3,12 +3,17 @@ import math
 import numpy as np
 import pytest
 
-from retina_ros.devices.heads import Command
 from retina_ros.devices.motors import Motors, SimulatedHead
 from retina_ros.devices.poses import Pose, PoseHistory
+from retina_ros.evaluating.loop import Moment
+from retina_ros.evaluating.pid import best_pid
 from retina_ros.gaze.gaze import Gaze
+from retina_ros.gaze.sight import Sight
 from retina_ros.retina.angles import angles, direction, to_camera, to_world
 from retina_ros.retina.records import Header, Pinhole
+from retina_ros.sim.scenarios import SECURITY_CAMERA
+from retina_ros.sim.trial import Rig
+from retina_ros.sim.world import ball_angles
 from retina_ros.vision.target import Target
 
 CAMERA = Pinhole.from_fov(1280, 960, math.radians(70))
@@ -63,17 +68,25 @@ def test_a_step_settles_at_any_frame_rate_with_the_wrong_delay(fps, delay):
     assert errors[3 * fps :].max() < 0.1
 
 
-def test_a_lost_target_stops_the_head_and_the_eye_then_covers_the_frame():
-    gaze = Gaze()
-    gaze.step(target(1, 900, 700), 1)
-    decisions = [gaze.step(target(t, 900, 700, False), t) for t in np.arange(1.03, 4, 0.03)]
-    for decision in decisions:
-        assert decision.command == Command(decision.command.header, 0, 0)
-        assert decision.state.state == "hold"
-    points = [(decision.fixation.x, decision.fixation.y) for decision in decisions]
-    assert set(points[:15]) == {(900, 700)}
-    for corner in [(0, 0), (1279, 0), (0, 959), (1279, 959), (640, 0)]:
-        assert min(math.dist(corner, point) for point in points) < 458
+def test_a_security_camera_is_led_twice_as_well_as_by_the_best_pid(rng):
+    rig, moments = Rig(SimulatedHead(SECURITY_CAMERA), Gaze()), []
+    for time in np.arange(330) / 30:
+        pose, bearing = rig.sense(time), ball_angles(min(time, 1.5 * math.pi))
+        seen = target(time, *Sight(CAMERA, pose, 458).pixel(*bearing + rng.normal(0, 1e-3, 2)))
+        rig.act(decision := rig.gaze.step(seen, time), time)
+        moments.append(Moment(pose, bearing, None, 1, seen, decision))
+    errors, moving = [moment.error for moment in moments], slice(30, 140)
+    pid = best_pid(moments[:140], SECURITY_CAMERA, moving)[1]
+    assert np.median(errors[moving]) < np.median(pid[moving]) / 2
+    assert max(errors[-45:]) < 0.6
+
+
+def test_a_quantised_head_takes_commands_at_intervals():
+    head = SimulatedHead(Motors(delay=0, interval=0.1, speed_step=0.25, max_acceleration=1e6))
+    head.drive(0.9, 0.9, 0.01)
+    head.drive(0.6, 0.1, 0.05)
+    assert head.pose(0.099).pan == 0
+    assert (head.pose(0.3).pan, head.pose(0.3).tilt) == pytest.approx((0.1, 0), abs=1e-4)
 
 
 def test_odd_clocks_give_sane_commands():

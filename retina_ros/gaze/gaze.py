@@ -1,27 +1,28 @@
-"""Gaze: turns each target into a fixation for the eye and a command for the head."""
+"""Gaze: turns each frame's target, or its lack, into a fixation and a command for the head."""
 
 from __future__ import annotations
 
-import functools
 import math
 from dataclasses import dataclass
 
-from retina_ros.devices.heads import STALE, Command, Condition
-from retina_ros.devices.poses import Pose, PoseHistory
-from retina_ros.gaze.motion import AngleTrack
+from retina_ros.devices.heads import STALE, STILL, Command, Condition, Rates
+from retina_ros.devices.poses import PoseHistory
+from retina_ros.gaze.motion import SHORTEST_STEP, Motion, Tracks, at_rest
 from retina_ros.gaze.pursuit import Pursuit
-from retina_ros.retina.angles import angles, direction, to_camera, to_world, wrap
+from retina_ros.gaze.roaming import Errand, Interest, Roaming, top_speed, way_to
+from retina_ros.gaze.sight import Bearing, Sight
 from retina_ros.retina.records import Fixation, Header
+from retina_ros.vision.saliency import Peaks
 from retina_ros.vision.target import Target
 
-_JUMP = 0.12  # rad from its prediction, past which a target is taken for a new one
-_MEMORY = 0.08  # s over which the target's motion is estimated, with a head of sure timing
-_WARINESS = 2.0  # and otherwise, in multiples of its uncertainty
-_SURE = 0.15  # s of uncertainty below which the target's acceleration is estimated too
+STATES = ("explore", "pursue", "coast", "search", "home", "hold")
+
 _OLDEST = 2.0  # s; the longest delay of a camera's video
-_WAIT = 0.5  # s for which the eye stays where the target vanished
-_DWELL = 0.2  # s at each fixation while the eye looks round the frame
-_SHORTEST_STEP = 1e-4  # s
+_SILENT = 1.0  # s after which saliency is taken not to be running
+_GLIMPSE = 0.15  # s. The head does not go after what was seen for less than this
+_COASTING, _FLEEING = 1.5, 2.5  # s over which an unseen target slows: while coasting, and searching
+_AT_HOME = 0.015  # rad
+_LONGEST_TURN = 2.5  # rad asked for at once, so that the long way round is kept to
 
 
 @dataclass(frozen=True)
@@ -30,11 +31,14 @@ class GazeSettings:
 
     gain: float = 8.0
     max_speed: float = 2.0
+    coast_time: float = 1.2
+    search_time: float = 8.0
+    explore: bool = True
 
 
 @dataclass(frozen=True)
 class GazeState:
-    """What gaze is doing, "pursue" or "hold", and the angles of what it pursued last."""
+    """What gaze is doing, one of STATES, and the angles of what the eye is on."""
 
     header: Header
     state: str
@@ -52,99 +56,151 @@ class Decision:
 
 
 class Gaze:
-    """Pursues the target. When it is lost the head holds still, and only the eye looks about."""
+    """Pursues a target. Once that is lost it coasts, searches, goes home, and explores or holds."""
 
     def __init__(self, settings: GazeSettings | None = None) -> None:
-        settings = settings or GazeSettings()
+        self.settings = settings or GazeSettings()
         self.poses, self.head = PoseHistory(), Condition(Header())
-        self._pursuit = Pursuit(settings.gain, settings.max_speed)
-        self._tracks: tuple[AngleTrack, AngleTrack] | None = None
-        self._bearing = (0.0, 0.0)
-        self._time = -math.inf
-        self._scan_from: float | None = None
+        self._pursuit = Pursuit(self.settings.gain, self.settings.max_speed)
+        self._time = self._peaked = -math.inf
+        self._tracker_heard = False
+        self._bearing: Bearing = (0.0, 0.0)
+        self._forget()
 
     def step(self, target: Target, now: float) -> Decision:
         """Answer a target that arrives at `now`."""
+        self._tracker_heard = True
+        return self._decide(target, now)
+
+    def attend(self, peaks: Peaks, now: float) -> Decision | None:
+        """Remember a view's peaks. If there is no tracker, answer them as well."""
+        self._peaked, decision, time = now, None, peaks.header.time or now
+        if not self._tracker_heard:  # one that falls silent must stop the head
+            nothing = Target(
+                peaks.header, False, 0, *peaks.fixation, peaks.camera, peaks.view_radius
+            )
+            decision = self._decide(nothing, now)
+        self.roaming.attention.note(peaks, self._sight(peaks, time), time)
+        return decision
+
+    def hold(self, header: Header, now: float) -> tuple[Command, GazeState]:
+        """Stop the head, for want of frames."""
+        self._pursuit.sent(STILL, now)
+        return Command(header), GazeState(header, "hold", *self._bearing)
+
+    def _forget(self) -> None:
+        self.roaming, self._state = Roaming(), "hold"
+        self._motion: Motion | None = None  # of the latest sighting
+        self._quarry: Motion | None = None  # of the latest that was more than a glimpse
+        self._homing: Errand | None = None
+
+    def _sight(self, seen: Target | Peaks, time: float) -> Sight:
+        return Sight(seen.camera, self.poses.at(time), seen.view_radius, self.head.measured)
+
+    def _decide(self, target: Target, now: float) -> Decision:
         time = target.header.time or now
         period, self._time = time - self._time, time
         if period < 0:
-            self._tracks = self._scan_from = None
-        if not target.found:
-            return Decision(self._scan(target, time), *self.hold(target.header, now))
-        pose = self.poses.at(time)
-        # A reckoned tilt may be far out, and is then no ground for turning pan faster.
-        unsure = 0.0 if self.head.measured else pose.tilt
-        ray = target.camera.ray(target.x, target.y)
-        pan, tilt = angles(to_world(ray, pose.pan, pose.tilt - unsure, pose.roll or 0))
-        self._bearing = pan, tilt + unsure
-        tracks = self._follow(time)
-        self._scan_from = time + _WAIT
+            self._forget()
+        sight, speed = self._sight(target, time), self.head.max_speed
         # A stamp from another clock (a bag, a camera of its own) must not be extrapolated from.
         present = min(max(now, time), time + _OLDEST)
-        period = min(max(period, _SHORTEST_STEP), STALE)
-        rates = self._pursuit.rates(tracks, self.poses.at(present), self.head, present, period)
+        head: Tracks | None
+        if target.found:
+            self._state = "pursue"
+            eye = head = self._pursue(sight.bearing(target.x, target.y), time)
+            point = target.x, target.y
+        else:
+            self._enter(self._next_state(sight, time, now))
+            eye, head = self._seek(sight, time)
+            self._bearing = eye[0].predict(time)[0], eye[1].predict(time)[0]
+            point = sight.pixel(*self._bearing)
+            speed = speed if self._state == "coast" else top_speed(sight, self.head)
+        rates: Rates = STILL
+        if head:
+            period = min(max(period, SHORTEST_STEP), STALE)
+            pose = self.poses.at(present)
+            rates = self._pursuit.rates(head, pose, self.head, present, period, speed)
         self._pursuit.sent(rates, present)
         return Decision(
-            Fixation(
-                target.header, target.x, target.y, *_drift(tracks, pose, target, time, unsure)
-            ),
+            Fixation(target.header, *point, *_drift(eye, sight, time)),
             Command(target.header, *rates),
-            GazeState(target.header, "pursue", *self._bearing),
+            GazeState(target.header, self._state, *self._bearing),
         )
 
-    def hold(self, header: Header, now: float) -> tuple[Command, GazeState]:
-        """Stop the head."""
-        self._pursuit.sent((0.0, 0.0), now)
-        return Command(header), GazeState(header, "hold", *self._bearing)
+    def _pursue(self, bearing: Bearing, time: float) -> Tracks:
+        self._bearing = bearing
+        if self._motion and time - self._motion.seen <= STALE:
+            self._motion.take(bearing, time, self.head)
+        else:
+            self._motion = Motion(bearing, time)
+        if time - self._motion.born >= _GLIMPSE:
+            self._quarry, self._homing = self._motion, None
+        return self._motion.tracks
 
-    def _follow(self, time: float) -> tuple[AngleTrack, AngleTrack]:
-        pan, tilt = self._bearing
-        if (tracks := self._tracks) and time - tracks[0].time <= STALE:
-            surprise = wrap(pan - tracks[0].predict(time)[0]), tilt - tracks[1].predict(time)[0]
-            if math.hypot(*surprise) < _JUMP + self.head.uncertainty:
-                if time - tracks[0].time >= _SHORTEST_STEP:
-                    memory = max(_MEMORY, _WARINESS * self.head.uncertainty)
-                    tracks[0].update(pan, time, memory, self.head.uncertainty < _SURE)
-                    tracks[1].update(tilt, time, memory, self.head.uncertainty < _SURE)
-                return tracks
-        self._tracks = AngleTrack(pan, time), AngleTrack(tilt, time)
-        return self._tracks
+    def _next_state(self, sight: Sight, time: float, now: float) -> str:
+        settings, quarry = self.settings, self._quarry
+        if self._motion and time - self._motion.seen < min(_GLIMPSE, settings.coast_time):
+            return "coast"
+        if quarry and time - quarry.seen < settings.coast_time:
+            return "coast"
+        if quarry and time - quarry.seen < settings.coast_time + settings.search_time:
+            return "search"
+        if quarry and settings.search_time and self._can_turn:
+            home = self.head.home_pan, self.head.home_tilt
+            self._homing = self._homing or Errand(way_to(home, sight.pose.pan, self.head), time)
+            if self._homing.distance(sight) > _AT_HOME and not self._homing.stuck(
+                sight, self.head, time
+            ):
+                return "home"
+        self._quarry = self._homing = None
+        return "explore" if settings.explore and 0 <= now - self._peaked < _SILENT else "hold"
 
-    def _scan(self, target: Target, time: float) -> Fixation:
-        if self._scan_from is None:
-            self._scan_from = time
-        if time < self._scan_from:
-            return Fixation(target.header, target.x, target.y)
-        points = _scan_points(target.camera.width, target.camera.height, target.view_radius)
-        return Fixation(
-            target.header, *points[int((time - self._scan_from) / _DWELL) % len(points)]
+    def _enter(self, state: str) -> None:
+        if state != self._state:
+            self._state = state
+            self.roaming.restart()
+            if state == "search" and self._motion is self._quarry:
+                self.roaming.attention.forget_visits()
+
+    @property
+    def _can_turn(self) -> bool:
+        return bool(self.poses) and not self.head.problem and self.head.max_speed > 0
+
+    def _seek(self, sight: Sight, time: float) -> tuple[Tracks, Tracks | None]:
+        """Return what the eye and the head should follow, while there is no target."""
+        state, quarry = self._state, self._quarry
+        if state == "coast":
+            assert self._motion
+            motion = quarry if quarry and time - self._motion.seen >= _GLIMPSE else self._motion
+            tracks = motion.onward(time, _COASTING)
+            return tracks, tracks if motion is quarry else None
+        interest = Interest((sight.pose.pan, sight.pose.tilt), (math.inf, math.inf), 1.0)
+        if state == "search" and quarry:
+            pan, lost = quarry.onward(time, _FLEEING)[0].predict(time)[0], time - quarry.seen
+            spreads = (1 + 0.6 * lost) * sight.reach, (0.6 + 0.1 * lost) * sight.reach
+            interest = Interest((pan, quarry.bearing[1]), spreads, 3.0)
+        elif state == "explore":
+            level = self.head.home_tilt if self._can_turn else sight.pose.tilt
+            interest = Interest((0, level), (math.inf, 0.6), 0.3)
+        turning = self._can_turn and state in ("search", "explore")
+        self.roaming.step(sight, self.head if turning else None, interest, time)
+        eye, errand = (
+            at_rest(self.roaming.eye, time),
+            self.roaming.errand if turning else self._homing,
         )
+        if not errand:
+            return eye, None
+        pan = sight.pose.pan
+        pan += min(max(errand.goal[0] - pan, -_LONGEST_TURN), _LONGEST_TURN)
+        return eye, at_rest((pan, errand.goal[1]), time)
 
 
-def _drift(
-    tracks: tuple[AngleTrack, AngleTrack], pose: Pose, target: Target, time: float, unsure: float
-) -> tuple[float, float]:
-    """Return the target's velocity across the frame, in px/s."""
-    step, pixels = 0.02, []
-    for ahead in (0, step):
-        head = pose.after(ahead)
-        ray = direction(
-            tracks[0].predict(time + ahead)[0], tracks[1].predict(time + ahead)[0] - unsure
-        )
-        pixels.append(
-            target.camera.pixel(to_camera(ray, head.pan, head.tilt - unsure, head.roll or 0))
-        )
-    return (pixels[1][0] - pixels[0][0]) / step, (pixels[1][1] - pixels[0][1]) / step
-
-
-@functools.lru_cache(maxsize=4)
-def _scan_points(width: int, height: int, radius: float) -> list[tuple[float, float]]:
-    """Return the centre, then enough fixations for the retina to have covered the whole frame."""
-    columns, rows = (min(1 + int(side / (1.3 * radius)), 64) for side in (width, height))
-    centre = (float(width // 2), float(height // 2))
-    grid = [
-        ((column + 0.5) * width / columns, (row + 0.5) * height / rows)
-        for row in range(rows)
-        for column in range(columns)
-    ]
-    return [centre, *sorted(grid, key=lambda point: math.dist(point, centre))]
+def _drift(tracks: Tracks, sight: Sight, time: float) -> tuple[float, float]:
+    """Return the velocity across the frame of what the eye is on, in px/s."""
+    step = 0.02
+    (x, y), (later_x, later_y) = (
+        sight.after(ahead).pixel(*(track.predict(time + ahead)[0] for track in tracks))
+        for ahead in (0, step)
+    )
+    return (later_x - x) / step, (later_y - y) / step

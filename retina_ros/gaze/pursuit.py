@@ -6,7 +6,7 @@ from collections import deque
 
 from retina_ros.devices.heads import Condition
 from retina_ros.devices.poses import Pose
-from retina_ros.gaze.motion import AngleTrack
+from retina_ros.gaze.motion import Tracks
 from retina_ros.retina.angles import wrap
 
 _CAUTION = 0.4  # the most gain, times the uncertainty
@@ -25,25 +25,26 @@ class Pursuit:
 
     def rates(
         self,
-        tracks: tuple[AngleTrack, AngleTrack],
+        tracks: Tracks,
         head: Pose,
         condition: Condition,
         now: float,
         period: float,
+        speed: float,
     ) -> tuple[float, float]:
-        """Return pan and tilt rates, for a head at `head` now and a command every `period`."""
+        """Return rates up to `speed`, for a head at `head` now and a command every `period`."""
         # Neither a slow camera nor a head of uncertain timing may overshoot.
         gain, delay = (
             min(self._gain, 0.7 / period, _CAUTION / (condition.uncertainty or 1e-9)),
             condition.delay,
         )
-        rates = []
+        rates, speed = [], min(speed, self._max_speed)
         for track, angle, coming in zip(
             tracks, (head.pan, head.tilt), self._coming(now, delay), strict=True
         ):
             error = wrap(track.predict(now + delay)[0] - angle - coming)
             rate = track.predict(now + delay + period / 2)[1] + gain * error
-            rates.append(min(max(rate, -self._max_speed), self._max_speed))
+            rates.append(min(max(rate, -speed), speed))
         return rates[0], rates[1]
 
     def sent(self, rates: tuple[float, float], now: float) -> None:

@@ -16,10 +16,11 @@ find_package(ament_cmake_python REQUIRED)
 find_package(rosidl_default_generators REQUIRED)
 find_package(std_msgs REQUIRED)
 if(ROS_WHEELS)
-  forget_missing_include_directories(std_msgs builtin_interfaces)
+  find_package(service_msgs REQUIRED)
+  forget_missing_include_directories(std_msgs builtin_interfaces service_msgs)
 endif()
 
-file(GLOB messages RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS msg/*.msg)
+file(GLOB messages RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS msg/*.msg srv/*.srv)
 rosidl_generate_interfaces(${PROJECT_NAME} ${messages} DEPENDENCIES std_msgs)
 
 # Makes an executable that runs `retina` with these words ahead of its own arguments.
@@ -41,7 +42,7 @@ else()
     PATTERN __pycache__ EXCLUDE PATTERN *.pyc EXCLUDE PATTERN *.nb[ic] EXCLUDE)
 endif()
 install_launcher(retina "" lib/${PROJECT_NAME})
-foreach(node camera retina tracker gaze pan_tilt)
+foreach(node camera retina tracker saliency gaze pan_tilt)
   install_launcher(${node}_node "run ${node}" lib/${PROJECT_NAME})
 endforeach()
 

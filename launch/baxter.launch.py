@@ -1,12 +1,12 @@
-"""One of Baxter's wrist cameras follows an orange ball. See docs/baxter.md."""
+"""One of Baxter's wrist cameras follows a target. See docs/baxter.md."""
 
 from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch_ros.actions import Node
 
-from retina_ros.nodes import NODES, launching
+from retina_ros.nodes import ALL_NODES, launching
 
-_PARAMETERS = launching.LIMITS
+_PARAMETERS = launching.HARDWARE
 
 
 def _nodes(context: LaunchContext) -> list[Node]:
@@ -14,7 +14,7 @@ def _nodes(context: LaunchContext) -> list[Node]:
     fixed = {"head": "baxter", "limb": arguments["limb"]}
     return launching.nodes(
         arguments,
-        NODES[1:],
+        ALL_NODES[1:],
         {**launching.given(arguments, _PARAMETERS), **fixed},
         remappings=launching.camera_topics(f"/cameras/{arguments['limb']}_hand_camera/image"),
     )
@@ -28,6 +28,7 @@ def generate_launch_description() -> LaunchDescription:
                 "limb", choices=["left", "right"], description="The wrist to move"
             ),
             *launching.parameter_arguments(_PARAMETERS),
+            launching.explore_argument(),
             *launching.common_arguments(),
             OpaqueFunction(function=_nodes),
         ]

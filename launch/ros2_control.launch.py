@@ -1,10 +1,10 @@
-"""Two ros2_control joints turn your camera after an orange ball. See docs/ros2-control.md."""
+"""Two ros2_control joints turn your camera after a target. See docs/ros2-control.md."""
 
 from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch_ros.actions import Node
 
-from retina_ros.nodes import NODES, launching
+from retina_ros.nodes import ALL_NODES, launching
 
 _PARAMETERS = (
     "interface",
@@ -13,7 +13,7 @@ _PARAMETERS = (
     "pan_sign",
     "tilt_sign",
     "tilt_first",
-    *launching.LIMITS,
+    *launching.HARDWARE,
 )
 
 
@@ -23,7 +23,7 @@ def _nodes(context: LaunchContext) -> list[Node]:
     topics = launching.camera_topics(arguments["image"], arguments["camera_info"])
     return launching.nodes(
         arguments,
-        NODES[1:],
+        ALL_NODES[1:],
         {**launching.given(arguments, _PARAMETERS), **fixed},
         remappings=[*topics, ("joint_states", arguments["joint_states"])],
     )
@@ -39,6 +39,7 @@ def generate_launch_description() -> LaunchDescription:
             ),
             *launching.camera_arguments(),
             *launching.parameter_arguments(_PARAMETERS),
+            launching.explore_argument(),
             *launching.common_arguments(),
             OpaqueFunction(function=_nodes),
         ]

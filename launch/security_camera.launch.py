@@ -1,10 +1,10 @@
-"""A network pan-tilt camera follows an orange ball. See docs/security-camera.md."""
+"""A network pan-tilt camera follows a target. See docs/security-camera.md."""
 
 from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch_ros.actions import Node
 
-from retina_ros.nodes import NODES, launching
+from retina_ros.nodes import ALL_NODES, launching
 
 _PARAMETERS = (
     "port",
@@ -16,7 +16,7 @@ _PARAMETERS = (
     "fov_deg",
     "mask",
     "max_zoom",
-    *launching.LIMITS,
+    *launching.HARDWARE,
 )
 
 
@@ -27,7 +27,9 @@ def _nodes(context: LaunchContext) -> list[Node]:
         "host": arguments["host"],
         "source": arguments["source"] or arguments["head"],
     }
-    return launching.nodes(arguments, NODES, {**launching.given(arguments, _PARAMETERS), **fixed})
+    return launching.nodes(
+        arguments, ALL_NODES, {**launching.given(arguments, _PARAMETERS), **fixed}
+    )
 
 
 def generate_launch_description() -> LaunchDescription:
@@ -42,6 +44,7 @@ def generate_launch_description() -> LaunchDescription:
                 "source", default_value="", description="Its video's URL; empty asks the camera"
             ),
             *launching.parameter_arguments(_PARAMETERS),
+            launching.explore_argument(),
             *launching.common_arguments(),
             OpaqueFunction(function=_nodes),
         ]

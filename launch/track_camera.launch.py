@@ -1,4 +1,4 @@
-"""Track an orange ball on your own camera's topic. Only the fixation moves."""
+"""Track a target on your own camera's topic. Only the fixation moves."""
 
 from launch import LaunchContext, LaunchDescription
 from launch.actions import OpaqueFunction
@@ -10,7 +10,8 @@ from retina_ros.nodes import launching
 def _nodes(context: LaunchContext) -> list[Node]:
     arguments = context.launch_configurations
     topics = launching.camera_topics(arguments["image"], arguments["camera_info"])
-    return launching.nodes(arguments, ("retina", "tracker", "gaze"), {}, remappings=topics)
+    names, given = ("retina", "tracker", "gaze"), launching.given(arguments, ["follow"])
+    return launching.nodes(arguments, names, given, remappings=topics)
 
 
 def generate_launch_description() -> LaunchDescription:
@@ -18,6 +19,7 @@ def generate_launch_description() -> LaunchDescription:
     return LaunchDescription(
         [
             *launching.camera_arguments(),
+            *launching.parameter_arguments(["follow"]),
             *launching.common_arguments(),
             OpaqueFunction(function=_nodes),
         ]

@@ -4,6 +4,8 @@ bool found
 float64 confidence      # 0 to 1
 float64 x               # px; the fixation, if nothing is found
 float64 y               # px
+float64 width           # px; 0 if the size is not known
+float64 height          # px
 float64 pan_offset      # rad from the optical axis to (x, y); positive is left
 float64 tilt_offset     # rad; positive is down
 Pinhole camera

@@ -45,11 +45,13 @@ def own_camera(image):
 
 
 @launch_testing.parametrize(
-    "setup", ["composed", "separate", "own camera", "onvif", "ros2_control"]
+    "setup", ["composed", "separate", "own camera", "onvif", "ros2_control", "explore"]
 )
 def generate_test_description(setup):
     if setup == "own camera":
         return own_camera("/theirs/image")
+    if setup == "explore":
+        return describe("explore.launch.py", {"namespace": "rig"})
     if setup == "onvif":
         os.environ["RETINA_PASSWORD"] = PASSWORD
         server = WebCamera(CheapCamera(load_scene())).__enter__()
@@ -71,6 +73,10 @@ class TestRunning(unittest.TestCase):
 
         if setup == "own camera":
             self.listen_until(msg.Target, "/rig/target", seen_through_their_lens)
+        elif setup == "explore":
+            self.listen_until(
+                msg.GazeState, "/rig/gaze/state", lambda s: s.state == "explore" and abs(s.pan) > 1
+            )
         elif setup in ("onvif", "ros2_control"):
             self.listen_until(
                 msg.GazeState, "/rig/gaze/state", lambda s: s.state == "pursue" and s.pan > 0.3

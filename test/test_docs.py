@@ -6,7 +6,7 @@ import pytest
 
 pytest.importorskip("retina_ros.msg")
 
-from retina_ros.nodes import NODES, node_class
+from retina_ros.nodes import ALL_NODES, node_class
 
 
 def table(node):
@@ -17,10 +17,10 @@ def table(node):
     return "\n".join(rows) + "\n"
 
 
-@pytest.mark.parametrize("node", NODES)
+@pytest.mark.parametrize("node", ALL_NODES)
 def test_the_parameter_tables_are_true(node):
     assert table(node) in (Path(__file__).parents[1] / "docs" / "nodes.md").read_text()
 
 
 if __name__ == "__main__":
-    print(*map(table, NODES), sep="\n")
+    print(*map(table, ALL_NODES), sep="\n")

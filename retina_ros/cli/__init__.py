@@ -12,12 +12,14 @@ from retina_ros.cli import runtime
 VERBS = {
     "demo": "follow an orange ball with a simulated pan-tilt camera",
     "run": "run ROS nodes in one process",
-    "track": "track an orange ball through a video",
+    "track": "track an orange ball, or anything you choose, through a video",
+    "saliency": "write saliency maps and scan paths for pictures",
     "check": "try the connection to a network camera, moving nothing",
     "calibrate": "measure a network camera's speeds, signs and delays by moving it",
     "jog": "steer a running head from the keyboard",
     "build": "grow a new retina",
     "train": "train a network",
+    "evaluate": "score tracking, search and exploration beside their rivals",
     "bench": "time the retina beside its peers",
 }
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 
 from retina_ros.cli.runtime import interruptible
-from retina_ros.nodes import NODES, environment
+from retina_ros.nodes import ALL_NODES, environment
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -14,7 +14,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = (
         "Example: retina run camera retina tracker gaze --ros-args -p source:=/dev/video0"
     )
-    parser.add_argument("nodes", nargs="+", choices=NODES, metavar="NODE", help=", ".join(NODES))
+    parser.add_argument(
+        "nodes", nargs="+", choices=ALL_NODES, metavar="NODE", help=", ".join(ALL_NODES)
+    )
 
 
 def run(arguments: argparse.Namespace) -> None:

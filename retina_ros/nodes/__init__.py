@@ -5,7 +5,8 @@ from __future__ import annotations
 import importlib
 from typing import Any
 
-NODES = ("camera", "retina", "tracker", "gaze", "pan_tilt")
+NODES = ("camera", "retina", "tracker", "gaze", "pan_tilt")  # the tracking loop
+ALL_NODES = (*NODES, "saliency")
 
 
 def node_class(name: str) -> Any:

@@ -89,6 +89,11 @@ class Output:
         """Whether anyone is subscribed."""
         return bool(self._inputs) or self._wanted_elsewhere()
 
+    @property
+    def listeners(self) -> int:
+        """How many are subscribed."""
+        return max(self._publisher.get_subscription_count(), len(self._inputs))  # type: ignore[no-any-return]
+
     def publish(self, value: Any, always: bool = False) -> None:
         """Call this process's subscribers at once, then serialise for any others.
 

@@ -5,17 +5,18 @@ from __future__ import annotations
 import time
 
 from retina_ros.devices.heads import STALE, Command
-from retina_ros.gaze.gaze import Gaze, GazeSettings, GazeState
+from retina_ros.gaze.gaze import Decision, Gaze, GazeSettings, GazeState
 from retina_ros.nodes import messages
 from retina_ros.nodes.base import BaseNode
 from retina_ros.nodes.parameters import Parameter
+from retina_ros.vision.saliency import Peaks
 from retina_ros.vision.target import Target
 
 _DEFAULTS = GazeSettings()
 
 
 class GazeNode(BaseNode):
-    """Answers every target with a command for the head and a fixation for the retina."""
+    """Answers every frame with a command for the head and a fixation for the retina."""
 
     NAME = "gaze"
     PARAMETERS = (
@@ -26,6 +27,18 @@ class GazeNode(BaseNode):
             (0, 50),
         ),
         Parameter("max_speed", _DEFAULTS.max_speed, "Fastest rate to ask for, in rad/s", (0, 20)),
+        Parameter(
+            "coast_time", _DEFAULTS.coast_time, "Seconds to carry on after losing a target", (0, 10)
+        ),
+        Parameter(
+            "search_time",
+            _DEFAULTS.search_time,
+            "Seconds to search after that, before going home; 0 does neither",
+            (0, 3600),
+        ),
+        Parameter(
+            "explore", _DEFAULTS.explore, "With no target, turn to salient things if saliency runs"
+        ),
     )
 
     def start(self) -> None:
@@ -40,11 +53,18 @@ class GazeNode(BaseNode):
             "pan_tilt/state", messages.CONDITION, lambda state: setattr(self._gaze, "head", state)
         )
         self.input("target", messages.TARGET, self._on_target)
+        self.input("saliency/peaks", messages.PEAKS, self._on_peaks)
         self.every(STALE / 3, self._cover_silence)
 
     def _on_target(self, target: Target) -> None:
+        self._act(self._gaze.step(target, self.stamp().time))
+
+    def _on_peaks(self, peaks: Peaks) -> None:
+        if decision := self._gaze.attend(peaks, self.stamp().time):
+            self._act(decision)
+
+    def _act(self, decision: Decision) -> None:
         self._heard = time.monotonic()
-        decision = self._gaze.step(target, self.stamp().time)
         self._publish(decision.command, decision.state)
         self._fixations.publish(decision.fixation)
 

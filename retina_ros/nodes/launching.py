@@ -11,12 +11,14 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from retina_ros.devices.link import refuse_secrets
-from retina_ros.nodes import node_class
+from retina_ros.nodes import ALL_NODES, node_class
 from retina_ros.nodes.environment import share_directory
 from retina_ros.nodes.parameters import Parameter
 
-# The pan_tilt parameters that every launch file of real hardware takes.
-LIMITS = (
+# The parameters that every launch file of a real head takes.
+HARDWARE = (
+    "follow",
+    "search_time",
     "enabled",
     "max_speed",
     "pan_min",
@@ -55,11 +57,16 @@ def common_arguments() -> list[Any]:
     ]
 
 
-def camera_arguments() -> list[Any]:
+def explore_argument() -> Any:
+    """Declare whether a real head may roam of its own accord."""
+    return switch("explore", False, "With no target, turn to salient things")
+
+
+def camera_arguments(image: str = "image_raw") -> list[Any]:
     """Declare the topics of someone else's camera driver."""
     return [
         DeclareLaunchArgument(
-            "image", default_value="image_raw", description="An Image or CompressedImage topic"
+            "image", default_value=image, description="An Image or CompressedImage topic"
         ),
         DeclareLaunchArgument(
             "camera_info", default_value="", description="Its CameraInfo; empty looks beside it"
@@ -88,7 +95,7 @@ def given(arguments: Mapping[str, str], names: Sequence[str]) -> dict[str, Any]:
 
 def _parameter(name: str) -> Parameter:
     return next(
-        p for node in ("camera", "pan_tilt") for p in node_class(node).PARAMETERS if p.name == name
+        p for node in ALL_NODES[::-1] for p in node_class(node).PARAMETERS if p.name == name
     )
 
 
@@ -100,6 +107,8 @@ def nodes(
 ) -> list[Any]:
     """Start the named nodes, with `parameters` in place of the file's. Text stays text."""
     overrides: dict[str, Any] = {"use_sim_time": arguments["use_sim_time"] == "true"}
+    if "explore" in arguments:
+        overrides["explore"] = arguments["explore"] == "true"
     for name, value in parameters.items():
         refuse_secrets(name, value)
         overrides[name] = ParameterValue(value, value_type=type(_parameter(name).default))

@@ -25,6 +25,7 @@ from retina_ros.retina import Layout, encodings
 from retina_ros.retina.records import Fixation, Frame, Header, ImageVector, Pinhole
 from retina_ros.retina.retina import MAX_SCALE, MIN_SCALE
 from retina_ros.sim.world import Truth
+from retina_ros.vision.saliency import Peaks
 from retina_ros.vision.target import Target
 
 JOINTS = ("pan", "tilt")
@@ -33,6 +34,7 @@ _PINHOLE = ("width", "height", "fx", "fy", "cx", "cy")
 _RATES = ("pan_velocity", "tilt_velocity")
 _POSE = (*JOINTS, *_RATES)
 _CHANNELS = {"mono8": 1, "bgr8": 3}
+_MOST_PEAKS = 1000
 
 
 @dataclass(frozen=True)
@@ -176,16 +178,39 @@ def _read_geometry(header: Header, message: Any) -> Geometry:
 
 
 def _write_target(target: Target, message: Any) -> None:
-    _put(target, message, ("found", "confidence", "x", "y", "view_radius"))
+    _put(target, message, ("found", "confidence", "x", "y", "width", "height", "view_radius"))
     _put(target.camera, message.camera, _PINHOLE)
     message.pan_offset, message.tilt_offset = target.offsets
 
 
 def _read_target(header: Header, message: Any) -> Target:
-    camera = Pinhole(*_get(message.camera, _PINHOLE))
-    *fields, radius = _get(message, ("found", "confidence", "x", "y", "view_radius"))
-    found, confidence, x, y = fields
-    return Target(header, found, confidence, x, y, camera, radius if radius >= 1 else math.inf)
+    found, confidence, x, y, *size = _get(
+        message, ("found", "confidence", "x", "y", "width", "height")
+    )
+    return Target(header, found, confidence, x, y, *_read_view(message), *size)
+
+
+def _read_view(message: Any) -> tuple[Pinhole, float]:
+    (radius,) = _get(message, ("view_radius",))
+    return Pinhole(*_get(message.camera, _PINHOLE)), radius if radius >= 1 else math.inf
+
+
+def _write_peaks(peaks: Peaks, message: Any) -> None:
+    _put(peaks, message, ("view_radius",))
+    _put(peaks.camera, message.camera, _PINHOLE)
+    message.fixation_x, message.fixation_y = peaks.fixation
+    for field, values in zip((message.x, message.y, message.strength), peaks.points.T, strict=True):
+        _fill(field, values)
+
+
+def _read_peaks(header: Header, message: Any) -> Peaks:
+    if not len(message.x) == len(message.y) == len(message.strength) <= _MOST_PEAKS:
+        raise ValueError(f"its x, y and strength must have one length, of at most {_MOST_PEAKS}")
+    points = np.column_stack([message.x, message.y, message.strength])
+    if not ((np.abs(points) < 1e12).all() and (np.abs(points[:, 2] - 0.5) <= 0.5).all()):
+        raise ValueError("its pixels must be finite, and its strengths 0 to 1")
+    camera, radius = _read_view(message)
+    return Peaks(header, camera, (message.fixation_x, message.fixation_y), radius, points)
 
 
 def _write_pose(pose: Pose, message: Any) -> None:
@@ -228,11 +253,10 @@ CAMERA_INFO = Codec(sensor.CameraInfo, _write_info, _read_info)
 IMAGE_VECTOR = Codec(msg.ImageVector, _write_vector, _read_vector)
 GEOMETRY = Codec(msg.RetinaGeometry, _write_geometry, _read_geometry)
 TARGET = Codec(msg.Target, _write_target, _read_target)
+PEAKS = Codec(msg.SaliencyPeaks, _write_peaks, _read_peaks)
 FIXATION = _plain(msg.Fixation, Fixation, ("x", "y", "x_velocity", "y_velocity"))
 COMMAND = _plain(msg.PanTiltCommand, Command, _RATES)
 GAZE_STATE = _plain(msg.GazeState, GazeState, ("state", *JOINTS))
-CONDITION = _plain(
-    msg.PanTiltState, Condition, ("problem", "measured", "zoom", "delay", "uncertainty")
-)
+CONDITION = _plain(msg.PanTiltState, Condition, tuple(Condition.__dataclass_fields__)[1:])
 POSE = Codec(sensor.JointState, _write_pose, _read_pose)
 TRUTH = Codec(msg.SimTruth, _write_truth, _read_truth)

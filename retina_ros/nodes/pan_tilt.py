@@ -46,6 +46,10 @@ class PanTiltNode(BaseNode):
         Parameter("home_pan", _LIMITS.home_pan, "Where ~/home goes, in radians", _ANGLE),
         Parameter("home_tilt", _LIMITS.home_tilt, "Where ~/home goes, in radians", _ANGLE),
         Parameter("delay", Motors.delay, "sim: seconds before it obeys", (0, 2)),
+        Parameter(
+            "interval", Motors.interval, "sim: seconds between commands that it takes", (0, 1)
+        ),
+        Parameter("speed_step", Motors.speed_step, "sim: the step of its speeds, in rad/s", (0, 1)),
         *NETWORK_CAMERA,
         Parameter(
             "command_rate", COMMAND_RATE, "Network camera: most moves to send a second", (2, 100)
@@ -98,7 +102,8 @@ class PanTiltNode(BaseNode):
     def _open_head(self, limits: Limits) -> tuple[Head, Limits, float]:
         settings = self.settings
         if settings.head == "sim":
-            return SimulatedHead(Motors(delay=settings.delay)), limits, 0.0
+            flaws = {name: getattr(settings, name) for name in ("delay", "interval", "speed_step")}
+            return SimulatedHead(Motors(**flaws)), limits, 0.0
         if settings.head not in PROTOCOLS:
             from retina_ros.nodes.robot_heads import Baxter, Ros2Control
 

@@ -8,6 +8,7 @@ from typing import Any
 from rcl_interfaces.msg import ParameterDescriptor
 
 from retina_ros.devices.link import PASSWORD_VARIABLE, refuse_secrets
+from retina_ros.retina.kernels import BACKENDS
 from retina_ros.retina.records import DEFAULT_FOV_DEG
 
 
@@ -61,6 +62,8 @@ class Parameter:
 
 
 FOV = Parameter("fov_deg", DEFAULT_FOV_DEG, "Horizontal field of view, in degrees", (1, 170))
+RETINA = Parameter("retina", "50k", "4k, 50k or the path of a retina file")
+PROVIDER = Parameter("provider", "auto", "Where the network runs", choices=BACKENDS)
 NETWORK_CAMERA = (
     Parameter("host", "", "Network camera: its name or address, with https:// before it for TLS"),
     Parameter("port", 0, "Network camera: its control port; 0 is the protocol's", (0, 65535)),

@@ -25,6 +25,9 @@ from retina_ros.nodes.bus import Bus
 
 _SETTLE, _LONGEST_EXIT = 0.1, 3  # s
 _CHORES = 0.05  # s between looks at services and events. Signals are also noticed this often
+# The head starts first, to be stopped. Saliency follows the tracker, to be handed imagevectors
+# after it. The camera starts last, so that no frame waits.
+_START = {"pan_tilt": -1, "saliency": 1, "camera": 2}
 
 
 class _Executor(SingleThreadedExecutor):  # type: ignore[misc]
@@ -83,8 +86,7 @@ def running(
         nodes: dict[str, BaseNode] = {}
         stack.callback(_leave, context, executor, nodes)
         stack.enter_context(stops := contextlib.ExitStack())
-        # The head goes first, to be stopped. The camera goes last, so that no frame waits.
-        for name in sorted(names, key=lambda name: (name == "camera") - (name == "pan_tilt")):
+        for name in sorted(names, key=lambda name: _START.get(name, 0)):
             values = (overrides or {}).get(name, {})
             node = nodes[name] = node_class(name)(
                 bus,

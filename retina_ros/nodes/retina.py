@@ -13,7 +13,7 @@ from retina_ros.nodes import messages
 from retina_ros.nodes.base import BaseNode
 from retina_ros.nodes.bus import Input
 from retina_ros.nodes.frame_input import FrameInput
-from retina_ros.nodes.parameters import FOV, Parameter
+from retina_ros.nodes.parameters import FOV, RETINA, Parameter
 from retina_ros.retina import Cortex, Retina
 from retina_ros.retina.cortex import LAYOUTS
 from retina_ros.retina.eye import Eye
@@ -27,7 +27,7 @@ class RetinaNode(BaseNode):
 
     NAME = "retina"
     PARAMETERS = (
-        Parameter("retina", "50k", "4k, 50k or the path of a retina file"),
+        RETINA,
         Parameter(
             "scale", 0.0, "Size of the retina; 0 is 1, shrunk to fit a small frame", (0, MAX_SCALE)
         ),

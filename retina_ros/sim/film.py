@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from retina_ros.retina import Cortex, Retina
 from retina_ros.retina.eye import Eye
-from retina_ros.retina.records import Fixation, Frame
+from retina_ros.retina.records import Frame
 from retina_ros.sim.trial import Outcome
 from retina_ros.sim.world import World
 
@@ -39,8 +39,7 @@ def write_film(
 def _compose(outcome: Outcome, world: World, eye: Eye, cortex: Cortex) -> NDArray[np.uint8]:
     truth, camera = outcome.truth, world.camera
     frame = world.render(truth.seconds, truth.pose)
-    eye.look(Fixation(truth.header, *outcome.fixation))
-    samples = eye.see(Frame(truth.header, frame), camera).samples
+    samples = eye.see(Frame(truth.header, frame), camera, outcome.fixation).samples
     for share in (0.1, 1):
         radius, colour = round(share * eye.retina.radius), _GREEN if outcome.found else _RED
         cv2.circle(frame, outcome.fixation, radius, colour, 2, cv2.LINE_AA)

@@ -46,6 +46,14 @@ def draw_room(seed: int = 0) -> NDArray[np.uint8]:
     return np.roll(np.hstack(quarters), 3 * quarter // 2, axis=1)
 
 
+def with_screen(scene: NDArray[np.uint8], low: float, high: float) -> NDArray[np.uint8]:
+    """Return a panorama in which a wooden screen stands between two pans."""
+    scene, width = scene.copy(), scene.shape[1]
+    columns = np.arange(*(round((0.5 - pan / math.tau) * width) for pan in (high, low)))
+    scene[:, columns % width] = np.outer(1.1 + 0.3 * np.sin(columns / 4), _WOOD)
+    return scene
+
+
 def _wall(rng: np.random.Generator, index: int) -> NDArray[np.uint8]:
     width, height = _WALL
     wall = np.empty((height, width, 3), np.uint8)

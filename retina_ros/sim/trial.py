@@ -12,6 +12,8 @@ import numpy as np
 
 from retina_ros.devices.driver import Driver, Limits
 from retina_ros.devices.motors import SimulatedHead
+from retina_ros.devices.poses import Pose
+from retina_ros.gaze.gaze import Decision, Gaze
 from retina_ros.pipeline import Pipeline
 from retina_ros.retina.records import Frame
 from retina_ros.sim.world import Truth, World
@@ -44,14 +46,30 @@ def summarise(outcomes: Sequence[Outcome], due: int) -> dict[str, float]:
     }
 
 
+class Rig:
+    """A gaze on a simulated head, wired as the nodes wire them."""
+
+    def __init__(self, head: SimulatedHead, gaze: Gaze) -> None:
+        self.gaze, self._head, self._driver = gaze, head, Driver(head, Limits())
+        gaze.head = self._driver.condition(0)
+
+    def sense(self, now: float) -> Pose:
+        """Tell gaze the head's pose, and return it."""
+        self.gaze.poses.add(pose := self._head.pose(now))
+        return pose
+
+    def act(self, decision: Decision, now: float) -> None:
+        """Pass a command to the head."""
+        self._driver.command(decision.command, now, now)
+
+
 def run(world: World, pipeline: Pipeline, head: SimulatedHead, fps: float) -> Iterator[Outcome]:
     """Step the loop with no ROS, as fast as it will go. Latencies are real, and delay nothing."""
-    driver = Driver(head, Limits())
+    rig = Rig(head, pipeline.gaze)
     for index in itertools.count():
         now, started = index / fps, time.perf_counter()
-        pose = head.pose(now)
-        pipeline.gaze.poses.add(pose)
+        pose = rig.sense(now)
         step = pipeline.step(Frame(pose.header, world.render(now, pose)), world.camera)
-        driver.command(step.decision.command, now, now)
+        rig.act(step.decision, now)
         truth, latency = Truth(pose.header, now, pose), time.perf_counter() - started
         yield Outcome(truth, step.vector.fixation, step.target.found, latency)

@@ -1,8 +1,9 @@
-"""The simulated world: a 360° photograph and a moving ball, seen through a pinhole camera."""
+"""The simulated world: a 360° photograph and things that move in it, seen by a camera."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,9 @@ from retina_ros.devices.poses import Pose
 from retina_ros.retina.angles import Ray, direction, to_camera, to_world, wrap
 from retina_ros.retina.records import Header, Pinhole
 from retina_ros.sim import room
-from retina_ros.sim.ball import Finish, draw_ball
+from retina_ros.sim.ball import Finish, draw_ball, paint
+from retina_ros.sim.figures import Figure
+from retina_ros.vision.box import Box
 
 BALL_WIDTH = math.radians(3)
 
@@ -48,14 +51,45 @@ def ball_angles(seconds: float) -> tuple[float, float]:
 
 def ball_ray(seconds: float, pose: Pose) -> Ray:
     """Return the true direction of the ball, in the camera's axes. Only scoring may use this."""
-    return to_camera(direction(*ball_angles(seconds)), pose.pan, pose.tilt, pose.roll or 0)
+    return _ray(ball_angles(seconds), pose)
+
+
+def _ray(bearing: tuple[float, float], pose: Pose) -> Ray:
+    return to_camera(direction(*bearing), pose.pan, pose.tilt, pose.roll or 0)
+
+
+@dataclass(frozen=True)
+class Actor:
+    """Something in the room: its pan and tilt, and its height in radians, at each time.
+
+    With no figure it is an orange ball.
+    """
+
+    path: Callable[[float], tuple[float, float]]
+    height: Callable[[float], float] = lambda _: BALL_WIDTH
+    figure: Figure | None = None
+    rests: float = math.inf  # s at which the figure stops changing shape
 
 
 class World:
-    """Renders frames, with motion blur and sensor noise."""
+    """Renders frames, with motion blur and sensor noise.
 
-    def __init__(self, scene: NDArray[np.uint8], camera: Pinhole, seed: int = 0) -> None:
-        self.camera = camera
+    Later `actors` pass in front of earlier ones, and all behind a `screen` between two pans.
+    `boxes` holds where each was last drawn, seen or not. Only scoring may use it.
+    """
+
+    def __init__(
+        self,
+        scene: NDArray[np.uint8],
+        camera: Pinhole,
+        seed: int = 0,
+        actors: Sequence[Actor] = (Actor(ball_angles),),
+        screen: tuple[float, float] | None = None,
+    ) -> None:
+        self.camera, self._actors, self._screen = camera, actors, screen
+        self.boxes: list[Box | None] = []
+        self._hidden = slice(0, 0)  # the screen's columns in the last frame
+        scene = room.with_screen(scene, *screen) if screen else scene
         self._scene = cv2.cvtColor(scene, cv2.COLOR_BGR2BGRA)  # which OpenCV warps much faster
         self._per_radian = scene.shape[1] / math.tau
         # The scene is drawn with a little fewer pixels than it has, and enlarged afterwards.
@@ -73,17 +107,43 @@ class World:
     def render(self, seconds: float, pose: Pose) -> NDArray[np.uint8]:
         """Return the BGR view from a pose, this long after the start."""
         frame = self._background(pose)
-        if (ray := ball_ray(seconds, pose))[0] > 0.2:
-            centre = self.camera.pixel(ray)
-            later = self.camera.pixel(ball_ray(seconds + _EXPOSURE, pose.after(_EXPOSURE)))
-            radius = self.camera.fx * math.tan(BALL_WIDTH / 2) / ray[0] ** 1.5
-            if math.dist(centre, self.camera.clamp(*centre)) < 2 * radius:
-                smear = later[0] - centre[0], later[1] - centre[1]
-                draw_ball(frame, centre, radius, Finish(), smear)
+        if self._screen:
+            right, left = (self._pixel((pan, pose.tilt), pose)[0] for pan in self._screen)
+            self._hidden = slice(*(round(self.camera.clamp(x, 0)[0]) for x in (left, right)))
+        screen = frame[:, self._hidden].copy()
+        self.boxes = [self._draw(frame, actor, seconds, pose) for actor in self._actors]
+        frame[:, self._hidden] = screen
         start = self._rng.integers(len(self._noise) - frame.size)
         noise = self._noise[start : start + frame.size].reshape(frame.shape)
         cv2.add(frame, noise, frame)
         return frame
+
+    def visible(self, box: Box | None) -> float:
+        """Return the share of one of `boxes` that was in the frame and not behind the screen."""
+        if box is None:
+            return 0.0
+        part, columns = box.within(self.camera), self._hidden
+        screen = Box.from_corner(columns.start, 0, columns.stop - columns.start, self.camera.height)
+        return (part.width - part.cut(screen).width) * part.height / (box.width * box.height)
+
+    def _pixel(self, bearing: tuple[float, float], pose: Pose) -> tuple[float, float]:
+        return self.camera.pixel(_ray(bearing, pose))
+
+    def _draw(self, frame: Any, actor: Actor, seconds: float, pose: Pose) -> Box | None:
+        if (ray := _ray(actor.path(seconds), pose))[0] <= 0.2:
+            return None
+        x, y = centre = self.camera.pixel(ray)
+        height = 2 * self.camera.fx * math.tan(actor.height(seconds) / 2) / ray[0] ** 1.5
+        if math.dist(centre, self.camera.clamp(x, y)) >= height:
+            return None
+        later = self._pixel(actor.path(seconds + _EXPOSURE), pose.after(_EXPOSURE))
+        smear = later[0] - x, later[1] - y
+        if actor.figure is None:
+            draw_ball(frame, centre, height / 2, Finish(), smear)
+            return Box(x, y, height, height)
+        sprite = actor.figure.draw(min(seconds, actor.rests), height)
+        paint(frame, sprite, (round(x), round(y)), smear, 0.6)
+        return Box(x, y, sprite.shape[1], sprite.shape[0])
 
     def _background(self, pose: Pose) -> NDArray[np.uint8]:
         draft, (height, width) = self._draft, self._scene.shape[:2]

@@ -6,6 +6,7 @@ float64 x               # px; the fixation, if nothing is found
 float64 y               # px
 float64 width           # px; 0 if the size is not known
 float64 height          # px
+uint32 choice           # counts the user's choices of a target
 float64 pan_offset      # rad from the optical axis to (x, y); positive is left
 float64 tilt_offset     # rad; positive is down
 Pinhole camera

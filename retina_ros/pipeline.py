@@ -8,7 +8,7 @@ from retina_ros.gaze.gaze import Decision, Gaze
 from retina_ros.retina import Retina
 from retina_ros.retina.eye import Eye
 from retina_ros.retina.kernels import open_backend
-from retina_ros.retina.records import Fixation, Frame, Header, ImageVector, Pinhole
+from retina_ros.retina.records import Frame, ImageVector, Pinhole
 from retina_ros.vision.box import Box
 from retina_ros.vision.saliency import Saliency
 from retina_ros.vision.selection import Selection
@@ -40,17 +40,18 @@ class Pipeline:
     ) -> None:
         self.tracker, self.gaze, self.saliency = tracker, gaze or Gaze(), saliency
         self.eye = Eye(Retina(tracker.model.cortex.retina.layout, open_backend(backend, 1)))
+        self._chosen: tuple[float, ...] = ()
 
     def select(self, selection: Selection) -> None:
         """Follow something in the next frame, with the eye already on it."""
         self.tracker.select(selection)
-        if isinstance(selection, Box):
-            self.eye.look(Fixation(Header(), selection.x, selection.y))
+        self._chosen = selection[:2] if isinstance(selection, Box) else ()
 
     def step(self, frame: Frame, camera: Pinhole) -> Step:
         """Process a frame at its own stamp, and move the eye for the next."""
         now = frame.header.time
-        vector = self.eye.see(frame, camera)
+        vector = self.eye.see(frame, camera, self._chosen and camera.clamp(*self._chosen))
+        self._chosen = ()
         target = self.tracker.track(vector)
         decision = self.gaze.step(target, now)
         self.eye.look(decision.fixation)

@@ -96,6 +96,31 @@ def test_a_glimpse_starts_no_search():
     assert abs(history[-1][0].pan) < 0.1
 
 
+def test_two_stray_sightings_start_no_search():
+    history = live(3, lambda time: (0.2, 0) if round(time * FPS) in (15, 18) else None)
+    assert "search" not in states(history)
+
+
+def test_a_jump_just_before_a_loss_does_not_fling_the_head():
+    history = live(
+        4, lambda t: (0, 0) if t < 1.99 else (0.35, 0) if t < 2.05 else None, search_time=0
+    )
+    assert max(abs(pose.pan) for pose, _ in history) < 0.4
+
+
+def test_a_target_that_the_user_gave_up_is_not_searched_for():
+    gaze = Gaze()
+    for time in np.arange(1, 2, 0.1):
+        gaze.step(Target(Header.at(time), True, 1, 700, 480, CAMERA, RADIUS), time)
+    released = Target(Header.at(2), False, 0, 700, 480, CAMERA, RADIUS, choice=1)
+    assert gaze.step(released, 2).state.state == "hold"
+
+
+def test_exploring_does_not_wind_up_an_endless_joint():
+    history = live(40, salient=[], motors=Motors(pan_travel=math.inf))
+    assert 2.5 < max(abs(pose.pan) for pose, _ in history) < 3.3
+
+
 def test_with_no_head_the_eye_covers_the_frame():
     history = live(3, lambda _: None, head=False)
     points = [(decision.fixation.x, decision.fixation.y) for _, decision in history]

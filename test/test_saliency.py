@@ -92,8 +92,8 @@ def test_human_fixations_are_predicted(data, network):
 
 
 def test_exploring_a_room_beats_random_saccades(room, network, rng):
-    ours, random = explore(room, network, rng, CAMERA, fps=10)
-    assert ours[-1] < random[-1] / 2
+    times = explore(room, network, rng, CAMERA, fps=10)
+    assert times["retina"][-1] < min(times["random"][-1], times["random peaks"][-1]) / 2
 
 
 @pytest.mark.parametrize("size", [(1, 1), (7, 900), (3000, 2000)])
@@ -136,7 +136,7 @@ def test_fixation_tables_are_read_as_spreadsheets_save_them(tmp_path):
     table, picture = tmp_path / "f.csv", tmp_path / "é.jpg"
     table.write_bytes('\ufeffY, Image ,X\r\n2,"é.jpg",1.5\r\n,,\r\n4,other.jpg,3\r\n'.encode())
     assert read_fixations(table, [picture])[picture].tolist() == [[1.5, 2]]
-    for text, cause in (("image;x;y\n", "commas"), ("image,x,y\né.jpg,nan,1\n", "line 2")):
+    for text, cause in (("image,x\n", "no header"), ("image,x,y\né.jpg,nan,1\n", "line 2")):
         table.write_text(text)
         with pytest.raises(ValueError, match=cause):
             read_fixations(table, [picture])

@@ -13,6 +13,7 @@ import numpy as np
 from tqdm import tqdm
 
 from retina_ros.cli.files import check_output, write_output
+from retina_ros.data.tables import as_text
 from retina_ros.devices import photos
 from retina_ros.vision.saliency import METHODS, open_saliency
 from retina_ros.vision.stills import FIXATIONS, StillExplorer
@@ -58,11 +59,6 @@ def run(arguments: argparse.Namespace) -> None:
         raise ValueError("\n".join(problems))
 
 
-def as_text(cell: str) -> str:
-    """Keep a spreadsheet from taking a name for a formula."""
-    return f"'{cell}" if cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
-
-
 def _plan(names: list[Path], folder: Path) -> dict[Path, Path]:
     """Return each map's picture. Refuse to write a map over another, or over a picture."""
     maps: dict[Path, Path] = {}
@@ -75,4 +71,8 @@ def _plan(names: list[Path], folder: Path) -> dict[Path, Path]:
     sources = {path.resolve(): path for path in maps.values()}
     for output, path in maps.items():
         check_output(output, [sources.get(output.resolve(), path)])
+        if output.exists() and folder.samefile(path.parent):
+            raise ValueError(
+                f"{output} lies among the pictures, and may be one: choose another --out"
+            )
     return maps

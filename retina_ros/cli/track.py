@@ -11,6 +11,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from retina_ros.cli.files import check_output, write_output
+from retina_ros.devices import photos
 from retina_ros.devices.sources import frames, open_source
 from retina_ros.pipeline import Pipeline
 from retina_ros.retina.kernels import BACKENDS
@@ -46,7 +47,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     """Write one row for each frame."""
     inputs = arguments.video, arguments.model, arguments.follower, arguments.retina
-    check_output(arguments.out, map(Path, inputs))
+    pictures = photos.find(arguments.video) if arguments.video.is_dir() else []
+    check_output(arguments.out, [*map(Path, inputs), *pictures])
     chosen = _selection(arguments)
     with contextlib.closing(open_source(arguments.video, _refuse)) as source:
         if source.live:

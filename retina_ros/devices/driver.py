@@ -80,7 +80,7 @@ class Driver:
         if condition.problem or pose is None or steady >= self._deadline:
             self.stop(now)
             return expired
-        limits, braking = self._limits, _BRAKING + 2 * condition.delay + condition.uncertainty
+        limits, braking = self._limits, _BRAKING + 2 * condition.lag + condition.uncertainty
         rates = self._homeward(pose, braking, steady) if self._rates is None else self._rates
         self.head.drive(
             limit(rates[0], pose.pan, limits.pan_min, limits.pan_max, limits.max_speed, braking),

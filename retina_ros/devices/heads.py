@@ -13,6 +13,8 @@ STALE = 0.3  # s
 Rates = tuple[float, float]  # of pan and tilt, in rad/s
 STILL = (0.0, 0.0)
 
+_EXACT = 1e-6
+
 
 @dataclass(frozen=True)
 class Command:
@@ -40,14 +42,33 @@ class Condition:
     tilt_max: float = 1.57
     home_pan: float = 0.0
     home_tilt: float = 0.0
+    interval: float = 0.0
+    beat: float = 0.0
+    speed_step: float = 0.0
 
     def __post_init__(self) -> None:
-        if not (0.1 <= self.zoom <= 1000 and 0 <= self.delay <= 10 and 0 <= self.uncertainty <= 10):
-            raise ValueError(f"a zoom, delay or uncertainty is out of range: {self}")
+        small = self.delay, self.uncertainty, self.interval, self.speed_step
+        if not (0.1 <= self.zoom <= 1000 and all(0 <= value <= 10 for value in small)):
+            raise ValueError(f"a zoom, time or step is out of range: {self}")
         if not (
             self.max_speed >= 0 and self.pan_min <= self.pan_max and self.tilt_min <= self.tilt_max
         ):
             raise ValueError(f"its limits leave the head no room: {self}")
+
+    @property
+    def lag(self) -> float:
+        """The mean time from a command to the head's response."""
+        return self.delay + self.interval / 2
+
+    def takes(self, now: float) -> float:
+        """Return when the head will take a command that is sent now."""
+        if self.interval < _EXACT:
+            return now
+        return now + max((self.beat - now + _EXACT) % self.interval - _EXACT, 0)
+
+    def rounded(self, rate: float) -> float:
+        """Return the nearest of the head's speeds."""
+        return round(rate / self.speed_step) * self.speed_step if self.speed_step > _EXACT else rate
 
     def nearest(self, pan: float, tilt: float) -> tuple[float, float]:
         """Return the angles within the head's travel that are nearest to these."""

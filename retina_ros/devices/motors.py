@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from retina_ros.devices.heads import Condition
 from retina_ros.devices.poses import Pose
@@ -47,7 +47,18 @@ class SimulatedHead:
     description = "simulated"
 
     def __init__(self, motors: Motors | None = None) -> None:
-        self._motors = motors or Motors()
+        self._motors = motors = motors or Motors()
+        self._flaws = Condition(
+            Header(),
+            delay=motors.delay,
+            max_speed=motors.max_speed,
+            pan_min=-motors.pan_travel,
+            pan_max=motors.pan_travel,
+            tilt_min=-motors.tilt_travel,
+            tilt_max=motors.tilt_travel,
+            interval=motors.interval,
+            speed_step=motors.speed_step,
+        )
         self._axes = _Axis(self._motors.pan_travel), _Axis(self._motors.tilt_travel)
         self._coming: deque[tuple[float, tuple[float, float]]] = deque()
         self._time: float | None = None
@@ -55,11 +66,9 @@ class SimulatedHead:
     def drive(self, pan_velocity: float, tilt_velocity: float, now: float) -> None:
         """Turn at these rates, once the delay has passed."""
         self._run_until(now)
-        motors, rates = self._motors, (pan_velocity, tilt_velocity)
-        if step := motors.speed_step:
-            rates = round(pan_velocity / step) * step, round(tilt_velocity / step) * step
-        heard = now + -now % motors.interval if motors.interval else now
-        self._coming.append((heard + motors.delay, rates))
+        flaws = self._flaws
+        rates = flaws.rounded(pan_velocity), flaws.rounded(tilt_velocity)
+        self._coming.append((flaws.takes(now) + flaws.delay, rates))
 
     def pose(self, now: float) -> Pose:
         """Return the angles at `now`."""
@@ -69,16 +78,7 @@ class SimulatedHead:
 
     def condition(self, now: float) -> Condition:
         """Say that all is well."""
-        motors = self._motors
-        return Condition(
-            Header.at(now),
-            delay=motors.delay + motors.interval / 2,
-            max_speed=motors.max_speed,
-            pan_min=-motors.pan_travel,
-            pan_max=motors.pan_travel,
-            tilt_min=-motors.tilt_travel,
-            tilt_max=motors.tilt_travel,
-        )
+        return replace(self._flaws, header=Header.at(now))
 
     def close(self) -> None:
         """Do nothing."""

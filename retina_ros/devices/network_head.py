@@ -51,7 +51,7 @@ class NetworkHead:
         self._reckoned = PoseHistory()
         self._offset, self._reported_offset = np.zeros(2), np.zeros(2)
         self._time, self._reported = steady(), -math.inf
-        self._zoom = 1.0
+        self._zoom, self._sent = 1.0, self._time
         self._axes = (
             (calibration.pan, calibration.tilt) if calibration else _usual_axes(remote.link)
         )
@@ -74,7 +74,7 @@ class NetworkHead:
             if isinstance(event.what, Report):
                 reports.append((event.time, event.what))
             else:
-                self._time = max(self._time, event.time)
+                self._time, self._sent = max(self._time, event.time), event.time
                 pan, tilt = (
                     axis.rate(share) for axis, share in zip(self._axes, event.what, strict=True)
                 )
@@ -95,8 +95,10 @@ class NetworkHead:
         if known := self._calibration:
             uncertainty = 0.03 + 0.15 * (known.command_delay + known.video_delay)
         problem = str(self._remote.problem or "")
-        delay = self._delay + self._remote.gap / 2  # a command waits its turn
-        return Condition(Header.at(now), problem, measured, self._zoom, delay, uncertainty)
+        timing = {"interval": self._remote.gap, "beat": now - max(self._steady() - self._sent, 0)}
+        return Condition(
+            Header.at(now), problem, measured, self._zoom, self._delay, uncertainty, **timing
+        )
 
     def close(self) -> None:
         """Stop, and hang up."""

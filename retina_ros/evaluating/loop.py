@@ -36,6 +36,7 @@ class Moment:
     visible: float  # share of the box
     target: Target
     decision: Decision
+    misled: bool = False  # whether the report is on another actor, and off the target
 
     @property
     def error(self) -> float:
@@ -73,4 +74,6 @@ def play(story: Story, scene: NDArray[np.uint8], contestant: Contestant) -> Iter
             contestant.begin(rig.gaze, frame, box, Colour(*actor.figure.colours[0]))
         target, decision = contestant.step(frame, CAMERA)
         rig.act(decision, now)
-        yield Moment(pose, actor.path(now), box, world.visible(box), target, decision)
+        hits = [bool(each and each.holds(target.x, target.y)) for each in world.boxes]
+        misled = target.found and any(hits) and not hits[story.target]
+        yield Moment(pose, actor.path(now), box, world.visible(box), target, decision, misled)

@@ -65,7 +65,7 @@ def _reached(axes: Any, result: Result) -> None:
             range(len(times) + 1),
             where="post",
             label=name,
-            color=_COLOURS.get(name, "k"),
+            color=_COLOURS.get(name, "k" if name == "random" else "grey"),
         )
     axes.set(xlabel="seconds", ylabel="objects reached (median)")
 

@@ -9,24 +9,25 @@ import numpy as np
 
 from retina_ros.evaluating.loop import CAMERA, FPS, Moment
 from retina_ros.evaluating.pid import best_pid
-from retina_ros.sim.scenarios import STOP, Story
+from retina_ros.sim.scenarios import HIDDEN, STOP, Story
 
 Score = dict[str, float]  # a name that ends in "deg" or "s" is pooled by median, others by mean
 Curves = dict[str, list[float]]  # for each frame
 
 _REGAIN = {"hidden": 0.5, "left": 5.0}  # s from its return, and from its leaving
 _PROMPT = 5  # frames in which to say that the target is lost
-_STEADY = 5  # frames on the target that count as having it again
+_STEADY = 5  # frames on the target that count as having it again, or on another as a jump
 
 
 def judge(name: str, story: Story, trial: Iterator[Moment], pid: bool) -> tuple[Score, Curves]:
     """Run a trial for as long as its score needs. With `pid`, set a slow head's against a PID."""
     moments: list[Moment] = []
     if name in _REGAIN:
-        score = _absence(name, trial, moments)
+        score = _absence(name, story, trial, moments)
     else:
         moments += trial
-        score = {"kept": float(np.mean([m.on_target for m in moments[-FPS // 2 :]]) > 0.5)}
+        ended = np.mean([moment.on_target for moment in moments[-FPS // 2 :]]) > 0.5
+        score = {"kept": float(ended and sum(moment.misled for moment in moments) < _STEADY)}
     curves = {"error": [m.error for m in moments]}
     if name == "follow":
         score = {
@@ -34,7 +35,7 @@ def judge(name: str, story: Story, trial: Iterator[Moment], pid: bool) -> tuple[
             "overlap": float(np.mean([moment.overlap for moment in moments])),
             "error_deg": float(np.median(curves["error"])),
         }
-    elif name == "slow":
+    elif name.startswith("slow"):
         moving = slice(FPS, round(STOP * FPS))
         rest = np.degrees([(moment.pose.pan, moment.pose.tilt) for moment in moments[-2 * FPS :]])
         score["error_deg"] = float(np.median(curves["error"][moving]))
@@ -42,26 +43,31 @@ def judge(name: str, story: Story, trial: Iterator[Moment], pid: bool) -> tuple[
         if pid:
             curves["pid"] = best_pid(moments, story.motors, moving)[1].tolist()
             score["pid_error_deg"] = float(np.median(curves["pid"][moving]))
-            score["eye_error_deg"] = _eye_error(moments)
+            score["eye_error_deg"] = _eye_error(moments[moving])
     return score, curves
 
 
-def _absence(name: str, trial: Iterator[Moment], moments: list[Moment]) -> Score:
-    """Time the loss from the first frame that shows none of the target, and the recovery."""
+def _absence(name: str, story: Story, trial: Iterator[Moment], moments: list[Moment]) -> Score:
+    """Time the loss from the first frame that shows none of the target, and the recovery.
+
+    A hidden target is back when its centre is clear of the screen, wherever the head points.
+    """
     gone = back = None
-    delay = np.inf
+    delay, (low, high) = np.inf, story.screen or (0, 0)
     for index, moment in enumerate(trial):
         moments.append(moment)
-        if gone is None:
-            gone = index if moment.visible <= 0 else None
-        elif back is None and (name == "left" or moment.visible >= 0.5):
-            back = gone if name == "left" else index
+        if gone is None and moment.visible <= 0:
+            gone = index
+        if gone is not None and back is None and not low < moment.bearing[0] < high:
+            back = index if name == "left" or index > HIDDEN[1] * FPS else None
         if back is not None and index >= back + _STEADY and _held(moments):
             delay = (index + 1 - _STEADY - back) / FPS
             break
     unseen = [moment.target.found for moment in moments[gone:] if moment.visible <= 0]
+    had_it = any(moment.on_target for moment in moments[:gone][-FPS:])
+    then = unseen[_PROMPT : 2 * _PROMPT] or unseen[-1:]  # it must say so, and keep to it
     return {
-        "said_lost": float(bool(unseen) and not any(unseen[_PROMPT : 2 * _PROMPT])),
+        "said_lost": float(had_it and bool(then) and not any(then)),
         "false_reports": float(np.mean(unseen[_PROMPT:] or [False])),
         "regained": float(delay <= _REGAIN[name]),
         "regained_after_s": float(delay),

@@ -101,9 +101,7 @@ class Suite:
     def _explore(self, result: Result) -> None:
         saliency = open_saliency(backend="cpu")
         for _, rng, scene in self._trials("explore"):
-            for name, times in zip(
-                ("retina", "random"), explore(scene, saliency, rng), strict=True
-            ):
+            for name, times in explore(scene, saliency, rng).items():
                 result.add(name, {"all_reached_s": times[-1]}, {"times": times})
             ours, random = (result.scores[name][-1] for name in ("retina", "random"))
             ours["in_half_the_time"] = float(ours["all_reached_s"] <= random["all_reached_s"] / 2)

@@ -47,7 +47,8 @@ class Attention:
         """Return K×2 directions, with each one's saliency less inhibition, and its novelty."""
         step = sight.reach * 0.75
         around = (np.rint(np.array([sight.pose.pan, sight.pose.tilt]) / step) + _LATTICE) * step
-        around = around[(np.abs(_LATTICE[:, 0]) * step < np.pi) & (np.abs(around[:, 1]) < 1.5)]
+        around = around[np.abs(_LATTICE[:, 0]) * step < np.pi]
+        around[:, 1] = around[:, 1].clip(-1.57, 1.57)
         bearings = np.vstack([around, self._peaks[:, :2]])
         strengths = np.append(np.zeros(len(around)), _faded(self._peaks, time))
         apart = separations(bearings, self._visits) / sight.reach

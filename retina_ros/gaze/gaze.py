@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from retina_ros.devices.heads import STALE, STILL, Command, Condition, Rates
 from retina_ros.devices.poses import PoseHistory
@@ -19,8 +19,9 @@ STATES = ("explore", "pursue", "coast", "search", "home", "hold")
 
 _OLDEST = 2.0  # s; the longest delay of a camera's video
 _SILENT = 1.0  # s after which saliency is taken not to be running
-_GLIMPSE = 0.15  # s. The head does not go after what was seen for less than this
+_GLIMPSE, _SIGHTINGS = 0.15, 4  # s and frames. The head does not go after what was seen for less
 _COASTING, _FLEEING = 1.5, 2.5  # s over which an unseen target slows: while coasting, and searching
+_ALL_ROUND = 3.2  # rad from home that exploring may turn
 _AT_HOME = 0.015  # rad
 _LONGEST_TURN = 2.5  # rad asked for at once, so that the long way round is kept to
 
@@ -63,7 +64,7 @@ class Gaze:
         self.poses, self.head = PoseHistory(), Condition(Header())
         self._pursuit = Pursuit(self.settings.gain, self.settings.max_speed)
         self._time = self._peaked = -math.inf
-        self._tracker_heard = False
+        self._tracker_heard, self._choice = False, 0
         self._bearing: Bearing = (0.0, 0.0)
         self._forget()
 
@@ -85,7 +86,7 @@ class Gaze:
 
     def hold(self, header: Header, now: float) -> tuple[Command, GazeState]:
         """Stop the head, for want of frames."""
-        self._pursuit.sent(STILL, now)
+        self._pursuit.sent(STILL, self.head, now)
         return Command(header), GazeState(header, "hold", *self._bearing)
 
     def _forget(self) -> None:
@@ -102,13 +103,15 @@ class Gaze:
         period, self._time = time - self._time, time
         if period < 0:
             self._forget()
+        if target.choice != self._choice:  # the last target is no longer wanted
+            self._choice, self._motion, self._quarry, self._homing = target.choice, None, None, None
         sight, speed = self._sight(target, time), self.head.max_speed
         # A stamp from another clock (a bag, a camera of its own) must not be extrapolated from.
         present = min(max(now, time), time + _OLDEST)
         head: Tracks | None
         if target.found:
             self._state = "pursue"
-            eye = head = self._pursue(sight.bearing(target.x, target.y), time)
+            eye = head = self._pursue(sight.bearing(target.x, target.y), time, min(period, _OLDEST))
             point = target.x, target.y
         else:
             self._enter(self._next_state(sight, time, now))
@@ -121,20 +124,20 @@ class Gaze:
             period = min(max(period, SHORTEST_STEP), STALE)
             pose = self.poses.at(present)
             rates = self._pursuit.rates(head, pose, self.head, present, period, speed)
-        self._pursuit.sent(rates, present)
+        self._pursuit.sent(rates, self.head, present)
         return Decision(
             Fixation(target.header, *point, *_drift(eye, sight, time)),
             Command(target.header, *rates),
             GazeState(target.header, self._state, *self._bearing),
         )
 
-    def _pursue(self, bearing: Bearing, time: float) -> Tracks:
+    def _pursue(self, bearing: Bearing, time: float, period: float) -> Tracks:
         self._bearing = bearing
-        if self._motion and time - self._motion.seen <= STALE:
+        if self._motion and time - self._motion.seen <= max(STALE, 1.5 * period):
             self._motion.take(bearing, time, self.head)
         else:
             self._motion = Motion(bearing, time)
-        if time - self._motion.born >= _GLIMPSE:
+        if time - self._motion.born >= _GLIMPSE and self._motion.sightings >= _SIGHTINGS:
             self._quarry, self._homing = self._motion, None
         return self._motion.tracks
 
@@ -184,7 +187,11 @@ class Gaze:
             level = self.head.home_tilt if self._can_turn else sight.pose.tilt
             interest = Interest((0, level), (math.inf, 0.6), 0.3)
         turning = self._can_turn and state in ("search", "explore")
-        self.roaming.step(sight, self.head if turning else None, interest, time)
+        head = self.head
+        if state == "explore":  # or a joint with no end stops would wind up its cables
+            low, high = (head.nearest(head.home_pan + way * _ALL_ROUND, 0)[0] for way in (-1, 1))
+            head = replace(head, pan_min=low, pan_max=high)
+        self.roaming.step(sight, head if turning else None, interest, time)
         eye, errand = (
             at_rest(self.roaming.eye, time),
             self.roaming.errand if turning else self._homing,

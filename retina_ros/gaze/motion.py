@@ -22,7 +22,7 @@ _SURE = 0.15  # s of uncertainty below which the target's acceleration is estima
 _FASTEST = 2.0  # rad/s that an unseen target is taken to keep
 _HEADING = 0.2  # s over which its rates are smoothed for that
 _YOUTH = 0.2  # the longest memory, as a share of the time for which there are sightings
-_DOUBT, _TRUST = 0.1, 1.0  # s over which a filter's error is taken to have risen, and fallen
+_DOUBT, _TRUST = 0.2, 0.8  # s over which a filter's error is taken to have risen, and fallen
 _FAVOUR = 4  # a filter's say falls with this power of its error
 
 # Each filter has a memory in seconds, and takes the target to keep its speed (a swing of -1), to
@@ -30,6 +30,7 @@ _FAVOUR = 4  # a filter's say falls with this power of its error
 _MEMORIES, _SWINGS = np.array(
     list(itertools.product((0.05, 0.08, 0.13, 0.2, 0.32, 0.5, 0.8), (-1, 0, 0.6, 0.9, 1.3, 1.8)))
 ).T
+_DAMPING = np.where(_SWINGS >= 0, 0.5, 0.707)
 _CURVING, _PULL = _SWINGS >= 0, np.maximum(_SWINGS, 0) ** 2
 
 
@@ -65,9 +66,17 @@ class Motion:
     runs, and each has a say by how well it has lately predicted one head's delay ahead.
     """
 
+    tracks: Tracks
+    _states: NDArray[np.float64]  # derivative by axis by filter
+    _errors: NDArray[np.float64]
+
     def __init__(self, bearing: Bearing, time: float) -> None:
         self.bearing, self.born, self.seen = bearing, time, time
-        self._heading = np.zeros(2)  # smoothed rates, which outlast a jump
+        self.sightings = 1
+        self._heading, self._jump = (
+            np.zeros(2),
+            np.zeros(2),
+        )  # smoothed rates; the last step, if a jump
         self._restart(bearing, time)
 
     def take(self, bearing: Bearing, time: float, head: Condition) -> None:
@@ -75,22 +84,26 @@ class Motion:
         if (step := time - self.seen) < SHORTEST_STEP:
             return
         moved = np.array([wrap(bearing[0] - self.bearing[0]), bearing[1] - self.bearing[1]])
-        self._heading += (moved / step - self._heading) * (1 - math.exp(-step / _HEADING))
         pan, tilt = (track.predict(time)[0] for track in self.tracks)
         surprise = wrap(bearing[0] - pan)
         if math.hypot(surprise, bearing[1] - tilt) >= _JUMP + head.uncertainty:
+            # One jump is another object, or a mistake. Two alike are a target too fast to predict.
+            alike = np.hypot(*(moved - self._jump)) < np.hypot(*moved) / 2
+            self._heading, self._jump = moved / step * alike, moved
             self._restart(bearing, time)
         else:
+            self._heading += (moved / step - self._heading) * (1 - math.exp(-step / _HEADING))
+            self._jump = np.zeros(2)
             # A head whose timing is guessed would feed its own errors back through a keen filter.
             calm = min(_WARINESS * head.uncertainty, _MEMORIES[-1])
             angles = np.array([[pan + surprise], [bearing[1]]])
-            self._judge(angles, time, head.delay)
+            self._judge(angles, time, head.lag)
             self._update(angles, time, calm)
             says = (self._errors.min(axis=1, keepdims=True) / self._errors) ** _FAVOUR
             says *= ~_CURVING | (head.uncertainty < _SURE)
             pans, tilts = ((self._states * says).sum(axis=2) / says.sum(axis=1)).T.tolist()
             self.tracks = Track(time, *pans), Track(time, *tilts)
-        self.bearing, self.seen = bearing, time
+        self.bearing, self.seen, self.sightings = bearing, time, self.sightings + 1
 
     def onward(self, time: float, lasting: float) -> Tracks:
         """Return the tracks of the unseen target, if its speed fades over `lasting` seconds."""
@@ -104,7 +117,7 @@ class Motion:
 
     def _restart(self, bearing: Bearing, time: float) -> None:
         self.tracks, self._began = at_rest(bearing, time), time
-        self._states = np.zeros((4, 2, len(_MEMORIES)))  # derivative by axis by filter
+        self._states = np.zeros((4, 2, len(_MEMORIES)))
         self._states[0] = np.array(bearing)[:, None]
         self._errors = np.full((2, len(_MEMORIES)), 1e-4)
         self._earlier = deque([(time, self._states)], maxlen=1000)
@@ -122,13 +135,16 @@ class Motion:
         step = time - self.seen
         # A long memory would be slow to forget that it began at rest.
         memories = np.minimum(_MEMORIES, max(_YOUTH * (time - self._began), _MEMORIES[0]))
-        states, kept = _advance(self._states, step), np.exp(-step / np.maximum(memories, calm))
-        new = (1 - kept) / step
-        gains = np.where(
-            _CURVING,
-            (1 - kept**3, 1.5 * new * (1 - kept**2), new**2 * (1 - kept)),
-            (1 - kept**2, new * (1 - kept), 0 * new),
-        )
+        states, rates = _advance(self._states, step), step / np.maximum(memories, calm)
+        # A Kalman filter's steady gains, from its poles: a damped pair, and one more if it curves.
+        kept = np.exp(-rates)
+        radii = kept**_DAMPING
+        pair = 1 - 2 * radii * np.cos(rates * np.sqrt(1 - _DAMPING**2)) + radii**2
+        kept *= _CURVING
+        curve = pair * (1 - kept) * _CURVING
+        share = 1 - radii**2 * np.where(_CURVING, kept, 1)
+        rate = np.where(_CURVING, pair + (1 - radii**2) * (1 - kept) - curve / 2, pair)
+        gains = np.array([share, rate / step, curve / step**2])
         states[:3] += gains[:, None] * (angles - states[0])
         states[3] = -_PULL * states[1]
         self._states = states

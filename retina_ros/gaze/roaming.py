@@ -53,7 +53,7 @@ class Errand:
         """Say whether the head has come no nearer for a while."""
         if (distance := self.distance(sight)) < self._nearest - _PROGRESS:
             self._nearest, self._gained = distance, time
-        return time - self._gained > 1 + 2 * (head.delay + head.uncertainty)
+        return time - self._gained > 1 + 2 * (head.lag + head.uncertainty)
 
 
 class Roaming:
@@ -91,7 +91,7 @@ class Roaming:
 
     def _send(self, sight: Sight, head: Condition, bearings: Any, values: Any, time: float) -> None:
         """Turn to the most value for the time that it takes, allowing for the head's momentum."""
-        soon = sight.pose.after(head.delay + DWELL)
+        soon = sight.pose.after(head.lag + DWELL)
         goals = np.array([way_to(bearing, sight.pose.pan, head) for bearing in bearings.tolist()])
         travel = np.abs(goals - (soon.pan, soon.tilt)).max(axis=1)
         short = np.hypot(*((goals - bearings + math.pi) % math.tau - math.pi).T)

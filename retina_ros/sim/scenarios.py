@@ -16,6 +16,7 @@ from retina_ros.sim.world import Actor
 SECURITY_CAMERA = Motors(max_speed=1.0, delay=0.25, interval=0.1, speed_step=1 / 16)
 OBJECTS = 12
 SCATTER = (math.radians(165), math.radians(20))  # of pan and tilt, either way
+HIDDEN = (2.0, 3.0)  # s between which a hidden target is wholly behind its screen
 STOP = 12.0  # s at which the slow head's target has come to rest
 
 Path = Callable[[float], tuple[float, float]]
@@ -116,7 +117,7 @@ def _hidden(target: Actor, rng: np.random.Generator) -> Story:
 
     assert target.figure
     half = target.height(0) * (0.25 if target.figure.kind == "person" else 0.56)
-    low, high = sorted(path(seconds)[0] for seconds in (2.0, 3.0))
+    low, high = sorted(path(seconds)[0] for seconds in HIDDEN)
     return Story([replace(target, path=path)], 5.0, screen=(low - half, high + half))
 
 
@@ -145,6 +146,20 @@ def _slow(target: Actor, rng: np.random.Generator) -> Story:
     return Story([replace(target, path=path, rests=STOP)], STOP + 5, motors=SECURITY_CAMERA)
 
 
+def _slow_walk(target: Actor, rng: np.random.Generator) -> Story:
+    """The same camera follows it on legs of 1.5 to 3 s, each at a new speed, with no warning."""
+    times = np.minimum(np.cumsum([0, *rng.uniform(1.5, 3, 8)]), STOP)
+    places = np.radians(rng.uniform(-1, 1, (len(times), 2)) * (25, 8)) * (times > 0)[:, None]
+    places[times == STOP] = places[times < STOP][-1]
+
+    def path(seconds: float) -> tuple[float, float]:
+        moments = seconds + np.linspace(-0.3, 0, 7)  # a turn takes 0.3 s
+        pan, tilt = (float(np.interp(moments, times, axis).mean()) for axis in places.T)
+        return pan, tilt
+
+    return Story([replace(target, path=path, rests=STOP)], STOP + 5, motors=SECURITY_CAMERA)
+
+
 STORIES = {
     "follow": _follow,
     "look-alike": _look_alike,
@@ -152,4 +167,5 @@ STORIES = {
     "hidden": _hidden,
     "left": _left,
     "slow": _slow,
+    "slow-walk": _slow_walk,
 }

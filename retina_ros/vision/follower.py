@@ -23,6 +23,7 @@ MEMORIES = 2  # earlier windows that it compares with: the first, and a recent o
 _KEEP, _LEARN, _REGAIN = 0.3, 0.8, 0.9  # confidences
 _BRIEF = 0.2  # s of loss after which the target must be regained, not merely kept
 _RELEARN = 0.1  # s between new recent memories
+_USUAL_STEP = 1 / 30  # s
 _STRAY = 0.2  # window sides from the expected place, at which a score loses 1/2
 _GROWTH = 0.4  # share of a change of size that is believed at once
 _SHARP = 0.15  # retina radii within which a chosen target is seen well enough to learn
@@ -51,13 +52,16 @@ class Follower:
         self._box: Box | None = None  # as last seen
         self._palette: Palette | None = None
         self._fixation: tuple[float, float] | None = None
-        self._seen = self._learned = -math.inf
+        self._stamp = self._seen = self._learned = -math.inf
+        self._time = 0.0
         self._misses = self._waited = 0
         self._sharp = self._steered = False
 
     def follow(self, view: View) -> Target:
         """Find the target in the next frame of a stream."""
-        time, confidence = view.header.time, 1.0
+        step, self._stamp = view.header.time - self._stamp, view.header.time
+        self._time += step if 0 < step < math.inf else _USUAL_STEP  # stamps may stall, or go back
+        confidence = 1.0
         if self._box is None:
             box = self._begin(view)
             confidence *= box is not None
@@ -68,7 +72,7 @@ class Follower:
                 box = self._accept(view, self._box, sighting)
         self._fixation, self._misses = view.fixation, 0 if box else self._misses + 1
         if box:
-            self._seen = time
+            self._seen = self._time
         x, y, width, height = box.within(view.camera) if box else Box(*view.fixation)
         x, y = view.camera.clamp(x, y)
         return Target(
@@ -82,7 +86,9 @@ class Follower:
         if box is None:
             return None
         far = math.dist(box[:2], view.fixation) / view.radius
-        if self._waited and far < _ARRIVED:  # gaze has allowed for the head's turning meanwhile
+        came = self._fixation and math.dist(view.fixation, self._fixation) > far * view.radius
+        if self._waited and came and far < _ARRIVED and isinstance(chosen, Box):
+            # Gaze has allowed for the head's turning meanwhile.
             box = Box(*view.fixation, box.width, box.height)
         elif far > max(0.9 - max(box[2:]) / (2 * view.radius), _SHARP):
             self._waited += 1
@@ -95,7 +101,7 @@ class Follower:
         # An eye that moves is being steered to where the target should be, head and all.
         self._steered |= view.fixation != self._fixation
         near = self._look(view, Box(*view.fixation, *last[2:]) if self._steered else last)
-        if not self._misses or 0 <= view.header.time - self._seen < _BRIEF:
+        if not self._misses or self._time - self._seen < _BRIEF:
             return near, near.confidence > _KEEP
         assert self._palette
         place = self._palette.suggest(view, last, _RANKS[self._misses % len(_RANKS)])
@@ -114,7 +120,7 @@ class Follower:
         self._box = box = Box(x, y, width, height)
         if sighting.confidence > _LEARN and not self._misses:
             first = not self._sharp and math.dist((x, y), view.fixation) < _SHARP * view.radius
-            if first or not 0 <= view.header.time - self._learned < _RELEARN:
+            if first or self._time - self._learned >= _RELEARN:
                 self._learn(view, sighting, box, first)
         return box
 
@@ -123,7 +129,7 @@ class Follower:
         window, slots = sighting.window, slice(0 if first else 1, None)
         self._memory["memories"][0, slots] = sighting.keys
         self._memory["boxes"][0, slots] = np.subtract(box, (window.x, window.y, 0, 0)) / window.span
-        self._learned = view.header.time
+        self._learned = self._time
         if first:
             self._palette = Palette(window, box)
             self._sharp = math.dist(box[:2], view.fixation) < _SHARP * view.radius

@@ -22,6 +22,7 @@ class Target:
     view_radius: float  # px from the fixation that the retina covers
     width: float = 0.0  # px; 0 if the size is not known
     height: float = 0.0
+    choice: int = 0  # counts the user's choices of a target
 
     @property
     def box(self) -> Box:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 
 from retina_ros.retina.records import ImageVector
@@ -28,11 +29,12 @@ class Tracker:
     ) -> None:
         self.model = Model(model, "tracker", retina, backend)
         self.follower_model = Model(follower, "follower", self.model.cortex, backend)
+        self._choice = -1
         self.select(None)
 
     def select(self, selection: Selection | None) -> None:
         """Follow something in the next frame, or with None go back to the model's own target."""
-        self._detector = Detector(self.model)
+        self._detector, self._choice = Detector(self.model), self._choice + 1
         self.follower = None if selection is None else Follower(self.follower_model, selection)
 
     def track(self, vector: ImageVector) -> Target:
@@ -40,5 +42,7 @@ class Tracker:
         model = self.follower_model if self.follower else self.model
         model.check(vector.retina_id)
         if self.follower:
-            return self.follower.follow(View(vector, model.cortex))
-        return self._detector.track(vector)
+            target = self.follower.follow(View(vector, model.cortex))
+        else:
+            target = self._detector.track(vector)
+        return replace(target, choice=self._choice) if self._choice else target

@@ -7,6 +7,7 @@ install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME} PATTERN __pyca
 include(cmake/ros_wheels.cmake)
 if(SKBUILD AND NOT ROS_WHEELS AND NOT AMENT_PACKAGE_IMPORTS)
   message(STATUS "No ROS 2 here: installing the library without its messages")
+  install(DIRECTORY msg DESTINATION share/${PROJECT_NAME})  # bags need their definitions
   return()
 endif()
 
@@ -42,7 +43,7 @@ else()
     PATTERN __pycache__ EXCLUDE PATTERN *.pyc EXCLUDE PATTERN *.nb[ic] EXCLUDE)
 endif()
 install_launcher(retina "" lib/${PROJECT_NAME})
-foreach(node camera retina tracker saliency gaze pan_tilt)
+foreach(node camera retina tracker saliency gaze pan_tilt classifier recorder player)
   install_launcher(${node}_node "run ${node}" lib/${PROJECT_NAME})
 endforeach()
 

@@ -15,6 +15,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from pathlib import Path
 from unittest import mock
 
@@ -26,6 +27,7 @@ from sensor_msgs.msg import Image
 
 from retina_ros import msg
 from retina_ros.benchmark import inputs, timing
+from retina_ros.data.bag import Bag
 from retina_ros.nodes import NODES, environment
 
 SIZE = (1920, 1080)
@@ -126,7 +128,7 @@ def main(folder: str, seconds: float, only: str) -> dict:
     ).start()
     maker.join()
 
-    def ours(groups: list, fps: int) -> list:
+    def ours(groups: list, fps: int, *more: str) -> list:
         settings = [
             "--ros-args",
             "--log-level",
@@ -136,21 +138,32 @@ def main(folder: str, seconds: float, only: str) -> dict:
             "-p",
             f"fps:={fps}",
         ]
-        return [[*RUN, *group, *settings] for group in groups]
+        return [[*RUN, *group, *settings, *more] for group in groups]
 
     commands, vectors = (msg.PanTiltCommand, "pan_tilt/command"), (msg.ImageVector, "imagevector")
+    bag = Path(folder, "bag")
     rows = {
         "bare rclpy hop": ([BARE_CAMERA], Image, "image_raw", 30),
         "one process": (ours([NODES], 30), *commands, 30),
         "five processes": (ours([[name] for name in NODES], 30), *commands, 30),
         "imagevectors, one process": (ours([NODES], 30), *vectors, 30),
         "imagevectors, behind a bare camera": ([BARE_CAMERA, [*RUN, "retina"]], *vectors, 30),
+        "60 Hz": (ours([NODES], 60), *commands, 60),
+        "60 Hz, recording": (
+            ours([[*NODES, "recorder"]], 60, "-p", f"record:={bag}"),
+            *commands,
+            60,
+        ),
         **{
             f"one process at {fps} Hz": (ours([NODES], fps), *commands, fps)
             for fps in (240, 300, 400)
         },
     }
-    return {name: measure(*row, seconds) for name, row in rows.items() if only in name}
+    results = {name: measure(*row, seconds) for name, row in rows.items() if only in name}
+    if bag.exists():
+        counts = Counter(channel.topic for channel, _, _ in Bag(bag, print).raw(lambda _: True))
+        results["60 Hz, recording"]["recorded"] = counts
+    return results
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch_ros.actions import Node
 
-from retina_ros.nodes import ALL_NODES, launching
+from retina_ros.nodes import GAZE_NODES, launching
 
 _PARAMETERS = launching.HARDWARE
 
@@ -14,7 +14,7 @@ def _nodes(context: LaunchContext) -> list[Node]:
     fixed = {"head": "baxter", "limb": arguments["limb"]}
     return launching.nodes(
         arguments,
-        ALL_NODES[1:],
+        GAZE_NODES[1:],
         {**launching.given(arguments, _PARAMETERS), **fixed},
         remappings=launching.camera_topics(f"/cameras/{arguments['limb']}_hand_camera/image"),
     )

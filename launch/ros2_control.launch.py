@@ -4,7 +4,7 @@ from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch_ros.actions import Node
 
-from retina_ros.nodes import ALL_NODES, launching
+from retina_ros.nodes import GAZE_NODES, launching
 
 _PARAMETERS = (
     "interface",
@@ -23,7 +23,7 @@ def _nodes(context: LaunchContext) -> list[Node]:
     topics = launching.camera_topics(arguments["image"], arguments["camera_info"])
     return launching.nodes(
         arguments,
-        ALL_NODES[1:],
+        GAZE_NODES[1:],
         {**launching.given(arguments, _PARAMETERS), **fixed},
         remappings=[*topics, ("joint_states", arguments["joint_states"])],
     )

@@ -4,7 +4,7 @@ from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch_ros.actions import Node
 
-from retina_ros.nodes import ALL_NODES, launching
+from retina_ros.nodes import GAZE_NODES, launching
 
 _PARAMETERS = (
     "port",
@@ -28,7 +28,7 @@ def _nodes(context: LaunchContext) -> list[Node]:
         "source": arguments["source"] or arguments["head"],
     }
     return launching.nodes(
-        arguments, ALL_NODES, {**launching.given(arguments, _PARAMETERS), **fixed}
+        arguments, GAZE_NODES, {**launching.given(arguments, _PARAMETERS), **fixed}
     )
 
 

@@ -5,13 +5,14 @@ import host_cupy
 import numpy as np
 import pytest
 
+from retina_ros import cli
 from retina_ros.benchmark.inputs import data_folder
 from retina_ros.nodes import environment
 from retina_ros.retina import Retina
 from retina_ros.sim.room import draw_room
 from retina_ros.vision.tracker import Tracker
 
-os.environ.update(environment.private_network())
+os.environ.update(environment.private_network(), OMP_NUM_THREADS="1")
 
 
 @pytest.fixture
@@ -23,7 +24,7 @@ def rng():
 def data():
     if not data_folder().is_dir():
         pytest.skip(f"no real data in {data_folder()}; set RETINA_ROS_DATA")
-    return data_folder()
+    return data_folder().resolve()
 
 
 @pytest.fixture(scope="session")
@@ -74,3 +75,17 @@ def graph(tmp_path):
 
     with Graph(tmp_path) as graph:
         yield graph
+
+
+@pytest.fixture
+def retina(tmp_path, monkeypatch, capsys):
+    """Run the command in this process and in tmp_path, and return what it printed."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(cli.runtime, "prepare", lambda: None)
+
+    def run(*arguments, fails=False):
+        code, printed = cli.main(list(map(str, arguments))), "".join(capsys.readouterr())
+        assert bool(code) == fails, printed
+        return printed
+
+    return run

@@ -3,6 +3,7 @@
 import math
 import os
 import sys
+import tempfile
 import time
 import unittest
 from pathlib import Path
@@ -18,6 +19,7 @@ from launch_ros.actions import Node
 
 from retina_ros import msg
 from retina_ros.nodes import environment
+from retina_ros.share import share_directory
 
 sys.path.append(str(HERE := Path(__file__).parent))
 from cheap_camera import CheapCamera
@@ -26,10 +28,12 @@ from fake_servers import PASSWORD, USER, WebCamera
 from retina_ros.sim.world import load_scene
 
 os.environ.update(environment.private_network())
+SCRATCH = tempfile.TemporaryDirectory()
+BAG = f"{SCRATCH.name}/bag"
 
 
 def describe(name, arguments, *others):
-    path = environment.share_directory() / "launch" / name
+    path = share_directory() / "launch" / name
     source = PythonLaunchDescriptionSource(str(path))
     included = IncludeLaunchDescription(source, launch_arguments=arguments.items())
     return LaunchDescription([included, *others, launch_testing.actions.ReadyToTest()])
@@ -45,11 +49,16 @@ def own_camera(image):
 
 
 @launch_testing.parametrize(
-    "setup", ["composed", "separate", "own camera", "onvif", "ros2_control", "explore"]
+    "setup",
+    ["composed", "separate", "own camera", "onvif", "ros2_control", "explore", "record", "replay"],
 )
 def generate_test_description(setup):
     if setup == "own camera":
         return own_camera("/theirs/image")
+    if setup == "record":
+        return describe("tracking_demo.launch.py", {"namespace": "rig", "record": BAG})
+    if setup == "replay":
+        return describe("replay.launch.py", {"namespace": "rig", "bag": BAG})
     if setup == "explore":
         return describe("explore.launch.py", {"namespace": "rig"})
     if setup == "onvif":
@@ -77,7 +86,7 @@ class TestRunning(unittest.TestCase):
             self.listen_until(
                 msg.GazeState, "/rig/gaze/state", lambda s: s.state == "explore" and abs(s.pan) > 1
             )
-        elif setup in ("onvif", "ros2_control"):
+        elif setup in ("onvif", "ros2_control", "replay"):
             self.listen_until(
                 msg.GazeState, "/rig/gaze/state", lambda s: s.state == "pursue" and s.pan > 0.3
             )

@@ -12,7 +12,7 @@ from rclpy.executors import SingleThreadedExecutor
 from scenes import RETINA, encode, pack
 from sensor_msgs.msg import Image
 
-from retina_ros.nodes.environment import share_directory
+from retina_ros.share import share_directory
 
 PATIENCE = 90  # s; the first start compiles the kernels
 

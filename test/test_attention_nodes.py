@@ -10,7 +10,9 @@ msg = pytest.importorskip("retina_ros.msg")
 from sensor_msgs.msg import Image
 from std_srvs.srv import Trigger
 
-from retina_ros.nodes import ALL_NODES, messages
+from retina_ros.data import messages
+from retina_ros.nodes import GAZE_NODES
+from retina_ros.nodes.bus import encode
 from retina_ros.retina.records import Header, Pinhole
 from retina_ros.srv import SelectTarget
 from retina_ros.vision.saliency import Peaks
@@ -44,7 +46,7 @@ def test_with_no_tracker_the_head_explores(graph):
 
 
 def test_a_service_chooses_and_releases_the_target(graph):
-    graph.run(*ALL_NODES, **SMALL)
+    graph.run(*GAZE_NODES, **SMALL)
     targets, states = graph.listen(msg.Target, "target"), graph.listen(msg.GazeState, "gaze/state")
     graph.wait(lambda: states and targets and targets[-1].found)
     refusal = call(graph, SelectTarget, "tracker/select", x=900.0, y=10.0)
@@ -64,7 +66,7 @@ def test_a_service_chooses_and_releases_the_target(graph):
 
 def test_peaks_survive_the_trip_and_unsound_ones_are_refused():
     points = np.array([(1, 2, 0.5), (3, 4, 0.25)])
-    message = messages.PEAKS.encode(Peaks(Header(5), Pinhole.from_fov(9, 9, 1), (4, 5), 7, points))
+    message = encode(messages.PEAKS, Peaks(Header(5), Pinhole.from_fov(9, 9, 1), (4, 5), 7, points))
     np.testing.assert_array_equal(messages.PEAKS.decode(message).points, points)
     for strengths in ([0.5], [0.5, math.nan], [0.5, 2.0]):
         message.strength = strengths

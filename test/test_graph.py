@@ -15,7 +15,8 @@ msg = pytest.importorskip("retina_ros.msg")
 
 from sensor_msgs.msg import CameraInfo, Image, JointState
 
-from retina_ros.nodes import NODES, messages
+from retina_ros.data import messages
+from retina_ros.nodes import NODES
 
 SMALL = {"width": 640, "height": 400}
 
@@ -76,7 +77,7 @@ def test_frames_pass_by_reference_in_one_process(monkeypatch):
     monkeypatch.setattr(os, "environ", dict(os.environ))
     spy(World, "render", lambda _, pixels: rendered.append(pixels))
     spy(Eye, "see", lambda arguments, _: seen.append(arguments[1].pixels))
-    spy(messages.Codec, "encode", lambda _, message: encoded.add(type(message)))
+    spy(messages.Codec, "fill", lambda _, message: encoded.add(type(message)))
     with process.running(NODES, overrides={"camera": SMALL}) as nodes:
         nodes.spin(lambda: len(rendered) >= 10)
     assert all(a is b and not b.flags.writeable for a, b in zip(rendered, seen, strict=True))

@@ -6,7 +6,9 @@ msg = pytest.importorskip("retina_ros.msg")
 from rclpy.serialization import deserialize_message, serialize_message
 from sensor_msgs.msg import CameraInfo, Image
 
-from retina_ros.nodes import messages, raw_images
+from retina_ros.data import messages
+from retina_ros.nodes import raw_images
+from retina_ros.nodes.bus import encode
 from retina_ros.retina.records import Frame, Header
 
 
@@ -15,7 +17,7 @@ from retina_ros.retina.records import Frame, Header
 def test_raw_images_agree_with_rclpy(rng, frame_id, encoding, channels):
     pixels = rng.integers(0, 256, (5, 14, channels), np.uint8)[:, ::2]
     header = Header(1_900_000_000_123_456_789, frame_id)
-    message = deserialize_message(messages.IMAGE.encode(Frame(header, pixels, encoding)), Image)
+    message = deserialize_message(encode(messages.IMAGE, Frame(header, pixels, encoding)), Image)
     assert (bytes(message.data), message.step) == (pixels.tobytes(), 7 * channels)
     frame = messages.IMAGE.decode(raw_images.unpack(serialize_message(message)))
     assert (frame.header, frame.encoding) == (header, encoding)
@@ -23,7 +25,7 @@ def test_raw_images_agree_with_rclpy(rng, frame_id, encoding, channels):
 
 
 def test_a_cut_image_is_refused():
-    raw = messages.IMAGE.encode(Frame(Header(), np.zeros((4, 4, 3), np.uint8)))
+    raw = encode(messages.IMAGE, Frame(Header(), np.zeros((4, 4, 3), np.uint8)))
     for length in range(len(raw)):
         with pytest.raises(ValueError, match="bytes"):
             messages.IMAGE.decode(raw_images.unpack(raw[:length]))

@@ -14,7 +14,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 from ros_graph import image_message
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
-from retina_ros.nodes import messages
+from retina_ros.data import messages
 
 BALL = (400, 180)
 

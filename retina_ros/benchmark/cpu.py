@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import cv2
@@ -14,10 +15,15 @@ from retina_ros.benchmark import inputs, peers
 from retina_ros.benchmark.inputs import FRAMES, wander
 from retina_ros.pipeline import Pipeline
 from retina_ros.retina import Cortex, Retina
+from retina_ros.retina.eye import Eye
 from retina_ros.retina.records import DEFAULT_FOV_DEG, Frame, Header, Pinhole
+from retina_ros.vision.box import Box
+from retina_ros.vision.saliency import METHODS, Saliency, open_saliency
 from retina_ros.vision.tracker import Tracker
 
 SIZE = (1920, 1080)
+
+_CAMERA = Pinhole.from_fov(*SIZE, math.radians(DEFAULT_FOV_DEG))
 
 Job = Callable[[int], object]
 Race = tuple[str, dict[str, Job]]  # a title, and jobs of which the first is the one to beat
@@ -60,6 +66,8 @@ def races(pictures: list[NDArray[Any]]) -> Iterator[Race]:
         },
     )
     yield "Frame to command", _tracking(inputs.with_ball(frames))
+    yield "Following a box", _tracking(inputs.with_ball(frames[:1] * FRAMES), Box(960, 540, 72, 72))
+    yield "Saliency", _saliency(retina, frames[0])
     padded = [np.pad(frame, ((0, 0), (0, 22), (0, 0)))[:, : SIZE[0]] for frame in frames]
     yield (
         "Other inputs",
@@ -76,14 +84,31 @@ def races(pictures: list[NDArray[Any]]) -> Iterator[Race]:
     )
 
 
-def _tracking(frames: list[NDArray[Any]]) -> dict[str, Job]:
+def _saliency(retina: Retina, frame: NDArray[Any]) -> dict[str, Job]:
+    """Time imagevectors from a camera that pans to and fro, so that movement is measured too."""
+    eye, vectors = Eye(retina), []
+    for index in range(FRAMES):
+        turned = np.roll(frame, round(40 * math.sin(math.tau * index / FRAMES)), axis=1)
+        vectors.append(eye.see(Frame(Header(), turned), _CAMERA))
+
+    def job(saliency: Saliency) -> Job:
+        return lambda i: saliency.read(
+            replace(vectors[i % FRAMES], header=Header.at(9 + i / 30))
+        ).peaks()
+
+    return {method: job(open_saliency(method, backend="cpu")) for method in METHODS[::-1]}
+
+
+def _tracking(frames: list[NDArray[Any]], box: Box | None = None) -> dict[str, Job]:
     pipeline = Pipeline(Tracker(backend="cpu"), backend="cpu")
-    camera = Pinhole.from_fov(*SIZE, math.radians(DEFAULT_FOV_DEG))
+    if box:
+        pipeline.select(box)
+        pipeline.step(Frame(Header.at(8), frames[0]), _CAMERA)
     jobs: dict[str, Job] = {}
     if nano := peers.nanotrack(inputs.data_folder() / "trackers"):
         nano.init(frames[0], (924, 504, 72, 72))
         jobs["NanoTrack"] = lambda i: nano.update(frames[i % FRAMES])
     jobs["one thread"] = lambda i: pipeline.step(
-        Frame(Header.at(9 + i / 30), frames[i % FRAMES]), camera
+        Frame(Header.at(9 + i / 30), frames[i % FRAMES]), _CAMERA
     )
     return jobs

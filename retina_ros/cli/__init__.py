@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import importlib
+import re
 import sys
 from collections.abc import Sequence
 
@@ -14,6 +15,9 @@ VERBS = {
     "run": "run ROS nodes in one process",
     "track": "track an orange ball, or anything you choose, through a video",
     "saliency": "write saliency maps and scan paths for pictures",
+    "convert": "turn a video, pictures or a camera's bag into a cortical bag",
+    "bag": "summarise a bag, or export it as a video",
+    "dataset": "build, look through and edit a data set of labelled fixations",
     "check": "try the connection to a network camera, moving nothing",
     "calibrate": "measure a network camera's speeds, signs and delays by moving it",
     "jog": "steer a running head from the keyboard",
@@ -27,6 +31,8 @@ VERBS = {
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one verb, and return the exit status."""
     argv = list(sys.argv[1:] if argv is None else argv)
+    if argv[:1] == ["demo"]:  # as the launch files spell it
+        argv = [re.sub("^record:=", "--record=", word) for word in argv]
     parser = argparse.ArgumentParser(
         prog="retina", description="Active vision with a software retina."
     )
@@ -46,6 +52,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             else len(argv)
         )
         module.run(parser.parse_args(argv[:split], argparse.Namespace(ros_args=argv[split:])))
+    except ModuleNotFoundError as error:
+        print(f"retina {argv[0]}: {error}; `pip install .` in the source adds it", file=sys.stderr)
+        return 1
     except (OSError, ValueError, RuntimeError) as error:
         print(f"retina {argv[0]}: {error}", file=sys.stderr)
         return 1

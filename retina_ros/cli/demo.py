@@ -11,6 +11,7 @@ import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from tqdm import tqdm
 
@@ -21,6 +22,7 @@ from retina_ros.nodes import NODES, environment
 from retina_ros.pipeline import Pipeline
 from retina_ros.retina import Retina
 from retina_ros.retina.records import DEFAULT_FOV_DEG, Pinhole
+from retina_ros.share import share_directory
 from retina_ros.sim import trial
 from retina_ros.sim.film import write_film
 from retina_ros.sim.world import World, load_scene
@@ -45,6 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE.mp4",
         help=f"shows the first {_LONGEST_FILM} s; '' makes none (default: %(default)s)",
     )
+    add("--record", type=Path, metavar="PATH", help="also write a bag; record:=PATH does the same")
     add("--json", action="store_true", help="end with the summary as one line of JSON")
 
 
@@ -87,7 +90,7 @@ def _spin(arguments: argparse.Namespace, frames: int, interrupted: Callable[[], 
     os.environ.update(environment.private_network())
     from retina_ros.nodes.process import running
 
-    config = environment.share_directory() / "config" / "tracking.yaml"
+    config = share_directory() / "config" / "tracking.yaml"
     width, height = arguments.size
     camera = {
         "source": "sim",
@@ -97,8 +100,12 @@ def _spin(arguments: argparse.Namespace, frames: int, interrupted: Callable[[], 
         "fps": _FPS,
     }
     ros_args = ["--ros-args", "--params-file", str(config)]
-    overrides = {"camera": camera, "pan_tilt": {"head": "sim"}}
-    with running([*NODES, "scorer"], ros_args, overrides) as process:
+    overrides: dict[str, Any] = {"camera": camera, "pan_tilt": {"head": "sim"}}
+    names = [*NODES, "scorer"]
+    if arguments.record:
+        names.append("recorder")
+        overrides["recorder"] = {"record": str(arguments.record)}
+    with running(names, ros_args, overrides) as process:
         print(f"Following the ball for {arguments.seconds:g} s...", file=sys.stderr)
         scorer, give_up = process.nodes["scorer"], time.monotonic() + frames / _FPS + 10
         last = (frames - 0.5) / _FPS
@@ -111,6 +118,8 @@ def _spin(arguments: argparse.Namespace, frames: int, interrupted: Callable[[], 
 
 def _step(arguments: argparse.Namespace, frames: int, interrupted: Callable[[], bool]) -> Run:
     """Run the objects that the nodes wrap, in simulated time."""
+    if arguments.record:
+        raise RuntimeError("recording the demo needs ROS; `retina convert` makes bags without it")
     width, height = arguments.size
     camera = Pinhole.from_fov(width, height, math.radians(DEFAULT_FOV_DEG))
     world = World(load_scene(arguments.scene), camera)

@@ -1,12 +1,20 @@
-"""Output files that are either whole or untouched."""
+"""What verbs put out: warnings, and files that are either whole or untouched."""
 
 from __future__ import annotations
 
 import contextlib
 import os
 import secrets
+import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+
+from tqdm import tqdm
+
+
+def warn(text: str) -> None:
+    """Tell the user of something that was passed over, clear of any progress bar."""
+    tqdm.write(f"Warning: {text}".encode(errors="backslashreplace").decode(), sys.stderr)
 
 
 def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:

@@ -19,6 +19,7 @@ def prepare() -> None:
     # These pools spin between jobs, on cores that the other nodes need.
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "8")  # fatal errors only
     # Otherwise glibc maps fresh pages for every frame, which costs more than sampling it.
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):

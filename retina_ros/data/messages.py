@@ -1,4 +1,4 @@
-"""Conversion between our plain values and ROS messages.
+"""Conversion between our plain values and messages: rclpy's, or those of a bag.
 
 Every decoder raises ValueError for a message that makes no sense.
 """
@@ -13,21 +13,20 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sensor_msgs import msg as sensor
 
-import retina_ros.msg as msg
 from retina_ros.devices.heads import Command, Condition
 from retina_ros.devices.lens import CameraInfo
 from retina_ros.devices.poses import Pose
 from retina_ros.gaze.gaze import GazeState
-from retina_ros.nodes import raw_images
 from retina_ros.retina import Layout, encodings
 from retina_ros.retina.records import Fixation, Frame, Header, ImageVector, Pinhole
 from retina_ros.retina.retina import MAX_SCALE, MIN_SCALE
 from retina_ros.sim.world import Truth
+from retina_ros.vision.classifier import Classification
 from retina_ros.vision.saliency import Peaks
 from retina_ros.vision.target import Target
 
+OURS = "retina_ros/msg/"
 JOINTS = ("pan", "tilt")
 
 _PINHOLE = ("width", "height", "fx", "fy", "cx", "cy")
@@ -41,20 +40,19 @@ _MOST_PEAKS = 1000
 class Codec:
     """`write(value, message)` fills all but the header; `read(header, message)` gives the value."""
 
-    message_type: Any
-    write: Callable[[Any, Any], bytes | None] | None
+    type_name: str
+    write: Callable[[Any, Any], None] | None
     read: Callable[[Header, Any], Any]
-    unpack: Callable[[bytes], Any] | None = None  # for a type that we take, and write, as bytes
 
-    def encode(self, value: Any) -> Any:
-        """Return a value's message."""
+    def fill(self, value: Any, message: Any) -> Any:
+        """Put a value into a new message, and return that."""
         if self.write is None:
-            raise TypeError(f"{self.message_type.__name__} is only read")
-        message = self.message_type()
+            raise TypeError(f"{self.type_name} is only read")
         stamp = message.header.stamp
         stamp.sec, stamp.nanosec = divmod(value.header.nanoseconds, 10**9)
         message.header.frame_id = value.header.frame_id
-        return self.write(value, message) or message
+        self.write(value, message)
+        return message
 
     def decode(self, message: Any) -> Any:
         """Return a message's value."""
@@ -89,23 +87,31 @@ def _get(message: Any, names: tuple[str, ...]) -> list[Any]:
     return values
 
 
-def _fill(field: array.array[Any], values: NDArray[Any]) -> None:
-    """Copy into a new message's array in one go. Assigning to it would copy twice, or loop."""
-    field.frombytes(np.ascontiguousarray(values).reshape(-1).view(np.uint8).data)
+def _fill(message: Any, name: str, values: NDArray[Any]) -> None:
+    """Set an array of a new message. Assigning to one of rclpy's would copy twice, or loop."""
+    values = np.ascontiguousarray(values).reshape(-1)
+    if isinstance(field := getattr(message, name), array.array):
+        field.frombytes(values.view(np.uint8).data)
+    else:
+        setattr(message, name, values)
 
 
-def _plain(message_type: Any, value_type: type, names: tuple[str, ...]) -> Codec:
+def _plain(name: str, value_type: type, names: tuple[str, ...]) -> Codec:
     return Codec(
-        message_type,
+        f"{OURS}{name}",
         lambda value, message: _put(value, message, names),
         lambda header, message: value_type(header, *_get(message, names)),
     )
 
 
-def _write_image(frame: Frame, message: Any) -> bytes:
+def _write_image(frame: Frame, message: Any) -> None:
     message.height, message.width = frame.pixels.shape[:2]
-    message.encoding, message.step = frame.encoding, frame.pixels[0].nbytes
-    return raw_images.pack(message, frame.pixels)
+    message.encoding, message.step = (
+        frame.encoding,
+        math.prod(frame.pixels.shape[1:]) * frame.pixels.itemsize,
+    )
+    message.is_bigendian = int(frame.pixels.dtype.byteorder == ">")
+    _fill(message, "data", np.ascontiguousarray(frame.pixels).view(np.uint8))
 
 
 def _read_image(header: Header, message: Any) -> Frame:
@@ -122,9 +128,10 @@ def _read_compressed(header: Header, message: Any) -> Frame:
 def _write_info(info: CameraInfo, message: Any) -> None:
     if camera := info.camera:
         message.width, message.height = camera.width, camera.height
-        message.distortion_model, message.d = info.distortion_model, list(info.distortion)
+        message.distortion_model = info.distortion_model
+        _fill(message, "d", np.array(info.distortion, float))
         k, p = (
-            np.array([[c.fx, 0, c.cx], [0, c.fy, c.cy], [0, 0, 1]])
+            np.array([[c.fx, 0, c.cx], [0, c.fy, c.cy], [0, 0, 1]], float)
             for c in (camera, info.rectified or camera)
         )
         message.k, message.r, message.p = k.ravel(), np.eye(3).ravel(), (p @ np.eye(3, 4)).ravel()
@@ -132,7 +139,9 @@ def _write_info(info: CameraInfo, message: Any) -> None:
 
 def _read_info(header: Header, message: Any) -> CameraInfo:
     """Apply the region of interest and the binning, as REP 104 lays down."""
-    fx, _, cx, _, fy, cy = map(float, message.k[:6])
+    fx, _, cx, _, fy, cy = map(
+        float, (message.k if hasattr(message, "k") else message.K)[:6]
+    )  # ROS 1
     if fx == 0:
         return CameraInfo(header, None)
     roi = message.roi
@@ -146,7 +155,7 @@ def _write_vector(vector: ImageVector, message: Any) -> None:
     _put(vector, message, ("retina_id", "scale", "encoding"))
     _put(vector.camera, message.camera, _PINHOLE)
     message.fixation_x, message.fixation_y = vector.fixation
-    _fill(message.data, vector.samples)
+    _fill(message, "data", vector.samples)
 
 
 def _read_vector(header: Header, message: Any) -> ImageVector:
@@ -168,8 +177,8 @@ def _read_vector(header: Header, message: Any) -> ImageVector:
 def _write_geometry(value: Geometry, message: Any) -> None:
     message.retina_id = value.layout.id
     _put(value.layout, message, ("sigma_per_spacing", "width_per_spacing"))
-    _fill(message.centres, value.layout.centres)
-    _fill(message.spacings, value.layout.spacings)
+    _fill(message, "centres", value.layout.centres)
+    _fill(message, "spacings", value.layout.spacings)
 
 
 def _read_geometry(header: Header, message: Any) -> Geometry:
@@ -178,16 +187,20 @@ def _read_geometry(header: Header, message: Any) -> Geometry:
 
 
 def _write_target(target: Target, message: Any) -> None:
-    _put(target, message, ("found", "confidence", "x", "y", "width", "height", "view_radius"))
+    _put(
+        target,
+        message,
+        ("found", "confidence", "x", "y", "width", "height", "choice", "view_radius"),
+    )
     _put(target.camera, message.camera, _PINHOLE)
     message.pan_offset, message.tilt_offset = target.offsets
 
 
 def _read_target(header: Header, message: Any) -> Target:
-    found, confidence, x, y, *size = _get(
-        message, ("found", "confidence", "x", "y", "width", "height")
+    found, confidence, x, y, *rest = _get(
+        message, ("found", "confidence", "x", "y", "width", "height", "choice")
     )
-    return Target(header, found, confidence, x, y, *_read_view(message), *size)
+    return Target(header, found, confidence, x, y, *_read_view(message), *rest)
 
 
 def _read_view(message: Any) -> tuple[Pinhole, float]:
@@ -199,8 +212,8 @@ def _write_peaks(peaks: Peaks, message: Any) -> None:
     _put(peaks, message, ("view_radius",))
     _put(peaks.camera, message.camera, _PINHOLE)
     message.fixation_x, message.fixation_y = peaks.fixation
-    for field, values in zip((message.x, message.y, message.strength), peaks.points.T, strict=True):
-        _fill(field, values)
+    for name, values in zip(("x", "y", "strength"), peaks.points.T, strict=True):
+        _fill(message, name, values)
 
 
 def _read_peaks(header: Header, message: Any) -> Peaks:
@@ -213,14 +226,23 @@ def _read_peaks(header: Header, message: Any) -> Peaks:
     return Peaks(header, camera, (message.fixation_x, message.fixation_y), radius, points)
 
 
+def _write_classification(value: Classification, message: Any) -> None:
+    _put(value, message, ("label", "confidence"))
+    message.labels = list(value.labels)
+    _fill(message, "probabilities", np.array(value.probabilities, float))
+
+
+def _read_classification(header: Header, message: Any) -> Classification:
+    if not 0 < len(message.labels) == len(message.probabilities):
+        raise ValueError("it needs a probability for each label")
+    return Classification(header, tuple(message.labels), tuple(map(float, message.probabilities)))
+
+
 def _write_pose(pose: Pose, message: Any) -> None:
-    message.name = list(JOINTS)
-    message.position.extend((pose.pan, pose.tilt))
-    message.velocity.extend((pose.pan_velocity, pose.tilt_velocity))
-    if pose.roll is not None:
-        message.name.append("roll")
-        message.position.append(pose.roll)
-        message.velocity.append(0.0)
+    count = 2 if pose.roll is None else 3
+    message.name = [*JOINTS, "roll"][:count]
+    _fill(message, "position", np.array([pose.pan, pose.tilt, pose.roll][:count], float))
+    _fill(message, "velocity", np.array([pose.pan_velocity, pose.tilt_velocity, 0][:count], float))
 
 
 def _read_pose(header: Header, message: Any) -> Pose:
@@ -228,13 +250,13 @@ def _read_pose(header: Header, message: Any) -> Pose:
     if set(JOINTS) - set(names) or len(message.position) != len(names):
         raise ValueError(f"it needs positions of the joints pan and tilt, and has {names}")
     slots = [names.index(joint) for joint in JOINTS]
-    values = [message.position[slot] for slot in slots]
-    roll = message.position[names.index("roll")] if "roll" in names else None
+    values = [float(message.position[slot]) for slot in slots]
+    roll = float(message.position[names.index("roll")]) if "roll" in names else None
     if not all(map(math.isfinite, [*values, roll or 0])):
         raise ValueError(f"its positions are {list(message.position)}")
     # ros2_control gives NaN for a velocity that is not measured.
     rates = message.velocity if len(message.velocity) == len(names) else [0.0] * len(names)
-    pan_rate, tilt_rate = (rates[s] if math.isfinite(rates[s]) else 0.0 for s in slots)
+    pan_rate, tilt_rate = (float(rates[s]) if math.isfinite(rates[s]) else 0.0 for s in slots)
     return Pose(header, values[0], values[1], pan_rate, tilt_rate, roll)
 
 
@@ -247,16 +269,32 @@ def _read_truth(header: Header, message: Any) -> Truth:
     return Truth(header, message.seconds, Pose(header, *_get(message, _POSE)))
 
 
-IMAGE = Codec(sensor.Image, _write_image, _read_image, raw_images.unpack)
-COMPRESSED_IMAGE = Codec(sensor.CompressedImage, None, _read_compressed)
-CAMERA_INFO = Codec(sensor.CameraInfo, _write_info, _read_info)
-IMAGE_VECTOR = Codec(msg.ImageVector, _write_vector, _read_vector)
-GEOMETRY = Codec(msg.RetinaGeometry, _write_geometry, _read_geometry)
-TARGET = Codec(msg.Target, _write_target, _read_target)
-PEAKS = Codec(msg.SaliencyPeaks, _write_peaks, _read_peaks)
-FIXATION = _plain(msg.Fixation, Fixation, ("x", "y", "x_velocity", "y_velocity"))
-COMMAND = _plain(msg.PanTiltCommand, Command, _RATES)
-GAZE_STATE = _plain(msg.GazeState, GazeState, ("state", *JOINTS))
-CONDITION = _plain(msg.PanTiltState, Condition, tuple(Condition.__dataclass_fields__)[1:])
-POSE = Codec(sensor.JointState, _write_pose, _read_pose)
-TRUTH = Codec(msg.SimTruth, _write_truth, _read_truth)
+IMAGE = Codec("sensor_msgs/msg/Image", _write_image, _read_image)
+COMPRESSED_IMAGE = Codec("sensor_msgs/msg/CompressedImage", None, _read_compressed)
+CAMERA_INFO = Codec("sensor_msgs/msg/CameraInfo", _write_info, _read_info)
+IMAGE_VECTOR = Codec(f"{OURS}ImageVector", _write_vector, _read_vector)
+GEOMETRY = Codec(f"{OURS}RetinaGeometry", _write_geometry, _read_geometry)
+TARGET = Codec(f"{OURS}Target", _write_target, _read_target)
+PEAKS = Codec(f"{OURS}SaliencyPeaks", _write_peaks, _read_peaks)
+CLASSIFICATION = Codec(f"{OURS}Classification", _write_classification, _read_classification)
+FIXATION = _plain("Fixation", Fixation, ("x", "y", "x_velocity", "y_velocity"))
+COMMAND = _plain("PanTiltCommand", Command, _RATES)
+GAZE_STATE = _plain("GazeState", GazeState, ("state", *JOINTS))
+CONDITION = _plain("PanTiltState", Condition, tuple(Condition.__dataclass_fields__)[1:])
+POSE = Codec("sensor_msgs/msg/JointState", _write_pose, _read_pose)
+TRUTH = Codec(f"{OURS}SimTruth", _write_truth, _read_truth)
+
+# Each topic that a bag may hold, by its usual name.
+TOPICS = {
+    "retina/geometry": GEOMETRY,
+    "imagevector": IMAGE_VECTOR,
+    "cortex/image": IMAGE,
+    "target": TARGET,
+    "fixation": FIXATION,
+    "gaze/state": GAZE_STATE,
+    "pan_tilt/command": COMMAND,
+    "pan_tilt/joint_states": POSE,
+    "pan_tilt/state": CONDITION,
+    "camera_info": CAMERA_INFO,
+    "image_raw": IMAGE,
+}

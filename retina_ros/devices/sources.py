@@ -6,7 +6,7 @@ import contextlib
 import itertools
 import math
 import stat
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterable
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -64,6 +64,15 @@ class Video(_Capture):
             raise ValueError(f"{path} is not a video that OpenCV can decode")
         fps = self._capture.get(cv2.CAP_PROP_FPS)
         self.fps = fps if math.isfinite(fps) and 0 < fps <= 1000 else DEFAULT_FPS
+        self.seconds = self._capture.get(cv2.CAP_PROP_FRAME_COUNT) / self.fps  # as it claims
+        self.time = -1 / self.fps  # s, of the frame that was read last
+
+    def read(self) -> Pixels | None:
+        """Return the next frame, or None at the end."""
+        pixels = super().read()
+        shown = self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
+        self.time = shown if shown > self.time else self.time + 1 / self.fps
+        return pixels
 
 
 class Folder:
@@ -115,19 +124,31 @@ def frames(source: Source) -> Generator[Pixels, None, None]:
             yield pixels
 
 
-def repeat(source: Source, reopen: Opener) -> Generator[Pixels, None, None]:
-    """Read a source over and over, and close it. A short one is decoded only once."""
+def repeat(source: Source, reopen: Opener, keep: bool = True) -> Generator[Pixels, None, None]:
+    """Read a source over and over, and close it. With `keep`, a short one is decoded once."""
     while True:
         kept: list[Pixels] = []
         count = size = 0
         for pixels in frames(source):
             count, size = count + 1, size + pixels.nbytes
-            kept = [*kept, pixels] if count <= _KEPT_FRAMES and size <= _KEPT_BYTES else []
+            kept = [*kept, pixels] if keep and count <= _KEPT_FRAMES and size <= _KEPT_BYTES else []
             yield pixels
         if len(kept) == count:
             yield from itertools.cycle(kept)
             return
         source = reopen()
+
+
+def write_video(path: Path, pictures: Iterable[Pixels], fps: float, size: tuple[int, int]) -> None:
+    """Write an MP4 file of pictures of one size."""
+    writer = cv2.VideoWriter(str(path.absolute()), cv2.VideoWriter.fourcc(*"mp4v"), fps, size)
+    if not writer.isOpened():
+        raise OSError(f"cannot write a video to {path}")
+    try:
+        for picture in pictures:
+            writer.write(picture)
+    finally:
+        writer.release()
 
 
 def open_source(

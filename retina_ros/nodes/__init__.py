@@ -6,7 +6,8 @@ import importlib
 from typing import Any
 
 NODES = ("camera", "retina", "tracker", "gaze", "pan_tilt")  # the tracking loop
-ALL_NODES = (*NODES, "saliency")
+GAZE_NODES = (*NODES, "saliency")
+ALL_NODES = (*GAZE_NODES, "classifier", "recorder", "player")
 
 
 def node_class(name: str) -> Any:

@@ -14,8 +14,8 @@ from rclpy.node import Node
 from rclpy.qos import QoSProfile
 from rclpy.qos_overriding_options import QoSOverridingOptions
 
+from retina_ros.data.messages import Codec
 from retina_ros.nodes.bus import Bus, Input, Output
-from retina_ros.nodes.messages import Codec
 from retina_ros.nodes.parameters import Parameter
 from retina_ros.retina.records import Header
 
@@ -43,10 +43,12 @@ class BaseNode(Node):  # type: ignore[misc]
         """Make hardware safe and let go of it. Publishing may no longer work."""
 
     def input(
-        self, name: str, codec: Codec, callback: Callable[[Any], None], depth: int = 1
+        self, name: str, codec: Codec, callback: Callable[[Any], None], depth: int = 1, **qos: Any
     ) -> Input:
         """Subscribe reliably, unless the user's `qos_overrides` say otherwise."""
-        return Input(self, name, codec, callback).open(QoSProfile(depth=depth), **_overridable())
+        return Input(self, name, codec, callback).open(
+            QoSProfile(depth=depth, **qos), **_overridable()
+        )
 
     def output(self, name: str, codec: Codec, depth: int = 10, **qos: Any) -> Output:
         """Publish reliably, unless the user's `qos_overrides` say otherwise."""

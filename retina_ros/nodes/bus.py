@@ -6,13 +6,16 @@ subscription or publisher, so remapping, `ros2 topic` and nodes elsewhere work a
 
 from __future__ import annotations
 
+import functools
+import importlib
 import time
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
-from retina_ros.nodes.messages import Codec, header_of
+from retina_ros.data.messages import IMAGE, Codec, header_of
+from retina_ros.nodes import raw_images
 from retina_ros.retina.records import Header
 
 if TYPE_CHECKING:
@@ -21,6 +24,23 @@ if TYPE_CHECKING:
 _RECOUNT = 0.5  # s between looks at the graph, which are slow
 
 Bus = dict[str, list["Input"]]  # one process's inputs, by resolved topic name
+
+
+@functools.cache
+def message_class(codec: Codec) -> Any:
+    """Return rclpy's class for a codec's messages."""
+    module, _, name = codec.type_name.replace("/", ".").rpartition(".")
+    return getattr(importlib.import_module(module), name)
+
+
+def encode(codec: Codec, value: Any) -> Any:
+    """Return what rclpy publishes for a value."""
+    if codec is IMAGE:
+        hollow = replace(value, pixels=value.pixels[:0])
+        message = codec.fill(hollow, message_class(codec)())
+        message.height = len(value.pixels)
+        return raw_images.pack(message, value.pixels)
+    return codec.fill(value, message_class(codec)())
 
 
 @dataclass(eq=False)
@@ -37,11 +57,11 @@ class Input:
     def open(self, qos: Any, **options: Any) -> Input:
         """Subscribe."""
         self._subscription = self.node.create_subscription(
-            self.codec.message_type,
+            message_class(self.codec),
             self.name,
             self._on_message,
             qos,
-            raw=bool(self.codec.unpack),
+            raw=self.codec is IMAGE,
             **options,
         )
         self.topic: str = self._subscription.topic_name
@@ -62,7 +82,7 @@ class Input:
 
     def _on_message(self, message: Any) -> None:
         try:
-            message = self.codec.unpack(message) if self.codec.unpack else message
+            message = raw_images.unpack(message) if self.codec is IMAGE else message
             if self.echoes and (header := header_of(message)) in self.echoes:
                 self.echoes.remove(header)
             else:
@@ -79,7 +99,7 @@ class Output:
 
     def __init__(self, node: BaseNode, name: str, codec: Codec, qos: Any, **options: Any) -> None:
         self._node, self._codec = node, codec
-        self._publisher = node.create_publisher(codec.message_type, name, qos, **options)
+        self._publisher = node.create_publisher(message_class(codec), name, qos, **options)
         self._topic = self._publisher.topic_name
         self._recount, self._counted = 0.0, 0
         self._inputs = node.bus.setdefault(self._topic, [])
@@ -104,7 +124,7 @@ class Output:
         if always or self._wanted_elsewhere():
             for subscriber in self._inputs:
                 subscriber.echoes.append(value.header)
-            self._publisher.publish(self._codec.encode(value))
+            self._publisher.publish(encode(self._codec, value))
 
     def _wanted_elsewhere(self) -> bool:
         # The matched count is cheap and prompt, but misses an input here whose QoS does not fit.

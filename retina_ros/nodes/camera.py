@@ -6,7 +6,9 @@ import functools
 import math
 import time
 from collections import deque
+from pathlib import Path
 
+from retina_ros.data import glasses, messages
 from retina_ros.devices import sources
 from retina_ros.devices.calibration import Calibration
 from retina_ros.devices.heads import Condition
@@ -18,10 +20,10 @@ from retina_ros.devices.network_head import USUAL_VIDEO_DELAY
 from retina_ros.devices.poses import PoseHistory
 from retina_ros.devices.protocols import network_video
 from retina_ros.devices.sources import DEFAULT_FPS, Pixels
-from retina_ros.nodes import messages
 from retina_ros.nodes.base import BaseNode
+from retina_ros.nodes.bus import Output
 from retina_ros.nodes.parameters import FOV, NETWORK_CAMERA, Parameter
-from retina_ros.retina.records import Frame, Header
+from retina_ros.retina.records import Fixation, Frame, Header
 from retina_ros.sim.world import Truth, World, load_scene
 
 _SILENCE = 2.0  # s without a frame that counts as a fault
@@ -35,7 +37,8 @@ class CameraNode(BaseNode):
         Parameter(
             "source",
             "sim",
-            "sim; a video, picture, folder or V4L2 device; a stream's URL; onvif or vapix",
+            "sim; a video, picture, folder, eye-tracker recording or V4L2 device; a stream's URL; "
+            "onvif or vapix",
         ),
         Parameter("scene", "", "A 360° photograph for the simulator; empty draws a room"),
         Parameter("width", 1280, "Pixels across, for the simulator or a device", (16, 8192)),
@@ -112,26 +115,42 @@ class CameraNode(BaseNode):
 
     def _start_local(self, video_delay: float) -> None:
         settings = self.settings
-        reopen = functools.partial(
+        reopen: sources.Opener = functools.partial(
             sources.open_source,
             settings.source,
             lambda text: self.complain("source", text),
             (settings.width, settings.height),
             settings.fps or DEFAULT_FPS,
         )
+        self._fixations: Output | None = None
+        self._glasses: glasses.GlassesSource | None = None
+        if glasses.is_recording(path := Path(settings.source).expanduser()):
+            self._fixations = self.output("fixation", messages.FIXATION)
+            reopen = functools.partial(self._open_glasses, path)
         if (source := reopen()).live:
             source.close()
             self._start_live(reopen, video_delay)
             return
-        self._frames = sources.repeat(source, reopen) if settings.loop else sources.frames(source)
+        self._frames = (
+            sources.repeat(source, reopen, not self._glasses)
+            if settings.loop
+            else sources.frames(source)
+        )
         if (first := next(self._frames, None)) is None:
             raise ValueError(f"{settings.source} holds no frame that can be read")
         self._next = first
         self._timer = self.create_timer(1 / (settings.fps or source.fps), self._play)
 
+    def _open_glasses(self, path: Path) -> sources.Source:
+        self._glasses = glasses.GlassesSource(path, lambda text: self.complain("source", text))
+        return self._glasses
+
     def _play(self) -> None:
         """Publish the frame in hand, and only then decode the next."""
-        self._publish(self.stamp(self.settings.frame_id), self._next)
+        header = self.stamp(self.settings.frame_id)
+        if self._fixations and self._glasses and self._glasses.gaze:
+            self._fixations.publish(Fixation(header, *self._glasses.gaze))
+        self._publish(header, self._next)
         if (pixels := next(self._frames, None)) is None:
             self.get_logger().info(f"{self.settings.source} has ended")
             self._timer.cancel()

@@ -6,7 +6,6 @@ import importlib.util
 import os
 import secrets
 import shutil
-import sys
 from pathlib import Path
 
 TRANSPORT_PROFILE = Path(__file__).with_name("large_frames.xml")
@@ -22,15 +21,6 @@ def missing_ros() -> str:
     if not importlib.util.find_spec("retina_ros.msg"):
         return "retina_ros was installed without its messages: build it with ROS 2 sourced"
     return ""
-
-
-def share_directory() -> Path:
-    """Return the folder that holds the installed `config` and `launch`."""
-    prefixes = [*map(str, Path(__file__).parents), sys.prefix]
-    for prefix in [*prefixes, *os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep)]:
-        if (share := Path(prefix, "share", "retina_ros")).is_dir():
-            return share
-    raise FileNotFoundError("cannot find share/retina_ros: source the workspace that has it")
 
 
 def private_network() -> dict[str, str]:

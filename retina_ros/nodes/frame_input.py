@@ -8,7 +8,7 @@ from typing import Any
 
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
-from retina_ros.nodes import messages
+from retina_ros.data import messages
 from retina_ros.nodes.base import BaseNode
 from retina_ros.nodes.bus import Input
 from retina_ros.nodes.environment import TRANSPORT_PROFILE

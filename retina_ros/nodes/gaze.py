@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import time
 
+from retina_ros.data import messages
 from retina_ros.devices.heads import STALE, Command
 from retina_ros.gaze.gaze import Decision, Gaze, GazeSettings, GazeState
-from retina_ros.nodes import messages
 from retina_ros.nodes.base import BaseNode
 from retina_ros.nodes.parameters import Parameter
 from retina_ros.vision.saliency import Peaks

@@ -6,9 +6,9 @@ import time
 
 from std_srvs.srv import SetBool, Trigger
 
+from retina_ros.data import messages
 from retina_ros.devices.heads import Command, Condition, Rates
 from retina_ros.devices.poses import Pose
-from retina_ros.nodes import messages
 from retina_ros.nodes.base import BaseNode
 from retina_ros.retina.records import Header
 

@@ -12,8 +12,8 @@ from launch_ros.parameter_descriptions import ParameterValue
 
 from retina_ros.devices.link import refuse_secrets
 from retina_ros.nodes import ALL_NODES, node_class
-from retina_ros.nodes.environment import share_directory
 from retina_ros.nodes.parameters import Parameter
+from retina_ros.share import share_directory
 
 # The parameters that every launch file of a real head takes.
 HARDWARE = (
@@ -28,6 +28,7 @@ HARDWARE = (
     "home_pan",
     "home_tilt",
 )
+_EXTRAS = ("record", "content", "classifier")  # which every launch file takes
 
 
 def switch(name: str, default: bool, description: str) -> Any:
@@ -37,7 +38,7 @@ def switch(name: str, default: bool, description: str) -> Any:
     )
 
 
-def common_arguments() -> list[Any]:
+def common_arguments(use_sim_time: bool = False) -> list[Any]:
     """Declare the arguments that `nodes` reads."""
     return [
         DeclareLaunchArgument("namespace", default_value="", description="Namespace of every node"),
@@ -47,7 +48,8 @@ def common_arguments() -> list[Any]:
             description="Parameters of every node",
         ),
         switch("composed", True, "Run the nodes in one process, passing frames by reference"),
-        switch("use_sim_time", False, "Take the time from /clock"),
+        switch("use_sim_time", use_sim_time, "Take the time from /clock"),
+        *parameter_arguments(_EXTRAS),
         DeclareLaunchArgument(
             "log_level",
             default_value="info",
@@ -59,7 +61,7 @@ def common_arguments() -> list[Any]:
 
 def explore_argument() -> Any:
     """Declare whether a real head may roam of its own accord."""
-    return switch("explore", False, "With no target, turn to salient things")
+    return switch("explore", False, "With no target, turn to salient things. Overrides params_file")
 
 
 def camera_arguments(image: str = "image_raw") -> list[Any]:
@@ -109,6 +111,9 @@ def nodes(
     overrides: dict[str, Any] = {"use_sim_time": arguments["use_sim_time"] == "true"}
     if "explore" in arguments:
         overrides["explore"] = arguments["explore"] == "true"
+    parameters = {**parameters, **given(arguments, _EXTRAS)}
+    extras = {"record": "recorder", "classifier": "classifier"}
+    names = [*names, *(node for name, node in extras.items() if name in parameters)]
     for name, value in parameters.items():
         refuse_secrets(name, value)
         overrides[name] = ParameterValue(value, value_type=type(_parameter(name).default))

@@ -8,6 +8,7 @@ from typing import Any
 
 from std_srvs.srv import SetBool, Trigger
 
+from retina_ros.data import messages
 from retina_ros.devices.calibration import Calibration
 from retina_ros.devices.driver import Driver, Limits
 from retina_ros.devices.heads import Command, Head
@@ -16,7 +17,6 @@ from retina_ros.devices.motors import Motors, SimulatedHead
 from retina_ros.devices.network_head import USUAL_VIDEO_DELAY, NetworkHead
 from retina_ros.devices.protocols import PROTOCOLS, open_link
 from retina_ros.devices.remote import COMMAND_RATE, Remote
-from retina_ros.nodes import messages
 from retina_ros.nodes.base import BaseNode
 from retina_ros.nodes.parameters import NETWORK_CAMERA, Parameter
 

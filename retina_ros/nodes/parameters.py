@@ -63,6 +63,9 @@ class Parameter:
 
 FOV = Parameter("fov_deg", DEFAULT_FOV_DEG, "Horizontal field of view, in degrees", (1, 170))
 RETINA = Parameter("retina", "50k", "4k, 50k or the path of a retina file")
+MODEL_RETINA = Parameter(
+    "retina", "", "The file of the model's retina, if that is not a shipped one"
+)
 PROVIDER = Parameter("provider", "auto", "Where the network runs", choices=BACKENDS)
 NETWORK_CAMERA = (
     Parameter("host", "", "Network camera: its name or address, with https:// before it for TLS"),

@@ -25,9 +25,9 @@ from retina_ros.nodes.bus import Bus
 
 _SETTLE, _LONGEST_EXIT = 0.1, 3  # s
 _CHORES = 0.05  # s between looks at services and events. Signals are also noticed this often
-# The head starts first, to be stopped. Saliency follows the tracker, to be handed imagevectors
-# after it. The camera starts last, so that no frame waits.
-_START = {"pan_tilt": -1, "saliency": 1, "camera": 2}
+# The head starts first, to be stopped. Other readers follow the tracker, to be handed
+# imagevectors after it. Sources start last, so that no frame waits.
+_START = {"pan_tilt": -1, "saliency": 1, "classifier": 1, "recorder": 2, "camera": 3, "player": 3}
 
 
 class _Executor(SingleThreadedExecutor):  # type: ignore[misc]
@@ -71,7 +71,7 @@ def running(
     overrides: Mapping[str, Mapping[str, Any]] | None = None,
 ) -> Iterator[Process]:
     """Start the named nodes, and stop each of them on the way out, whatever happened."""
-    if {"camera", "retina"} & set(names):
+    if {"camera", "retina", "recorder", "player"} & set(names):
         environment.allow_large_frames()
     with contextlib.ExitStack() as stack:
         context = rclpy.Context()

@@ -8,8 +8,8 @@ import math
 import numpy as np
 from rclpy.qos import DurabilityPolicy, qos_profile_sensor_data
 
+from retina_ros.data import messages
 from retina_ros.devices.lens import CameraInfo
-from retina_ros.nodes import messages
 from retina_ros.nodes.base import BaseNode
 from retina_ros.nodes.bus import Input
 from retina_ros.nodes.frame_input import FrameInput

@@ -13,11 +13,11 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64, Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
+from retina_ros.data.messages import header_of
 from retina_ros.devices import wrist
 from retina_ros.devices.heads import STALE, Condition, Rates
 from retina_ros.devices.poses import Pose
 from retina_ros.nodes.base import BaseNode
-from retina_ros.nodes.messages import header_of
 from retina_ros.retina.records import Header
 
 _STOPPING = 0.3  # s for which a stop is repeated. After that the joints are left to others

@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 import time
 
+from retina_ros.data import messages
 from retina_ros.devices.heads import STALE
 from retina_ros.gaze.gaze import GazeState
-from retina_ros.nodes import messages
 from retina_ros.nodes.base import BaseNode
 from retina_ros.nodes.parameters import PROVIDER, RETINA, Parameter
 from retina_ros.retina.records import Frame, ImageVector

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
-from retina_ros.nodes import messages
+from retina_ros.data import messages
 from retina_ros.nodes.base import BaseNode
 from retina_ros.retina.records import Header
 from retina_ros.sim.trial import Outcome

@@ -6,9 +6,9 @@ from typing import Any
 
 from std_srvs.srv import Trigger
 
-from retina_ros.nodes import messages
+from retina_ros.data import messages
 from retina_ros.nodes.base import BaseNode
-from retina_ros.nodes.parameters import PROVIDER, Parameter
+from retina_ros.nodes.parameters import MODEL_RETINA, PROVIDER, Parameter
 from retina_ros.retina.records import ImageVector, Pinhole
 from retina_ros.srv import SelectTarget
 from retina_ros.vision import selection
@@ -32,7 +32,7 @@ class TrackerNode(BaseNode):
         Parameter(
             "follower", "", "An ONNX file from `retina train follower`; empty is the shipped one"
         ),
-        Parameter("retina", "", "The file of the model's retina, if that is not a shipped one"),
+        MODEL_RETINA,
         PROVIDER,
     )
 
@@ -62,8 +62,8 @@ class TrackerNode(BaseNode):
     def _on_select(self, request: Any, response: Any) -> Any:
         numbers = request.x, request.y, request.width, request.height
         try:
-            if request.colour and any(numbers):
-                raise ValueError("give a colour or pixels, not both")
+            if bool(request.colour) == any(numbers):
+                raise ValueError("give either a colour or pixels")
             if request.colour:
                 self.tracker.select(Colour.parse(request.colour))
             else:

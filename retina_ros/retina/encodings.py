@@ -113,6 +113,13 @@ def prepare(frame: Frame, x: int, y: int, reach: int) -> tuple[NDArray[Any], int
     return pixels, left + x % 2, top + y % 2
 
 
+def to_bgr(frame: Frame) -> NDArray[np.uint8]:
+    """Convert a whole frame to 8-bit BGR."""
+    pixels = np.atleast_3d(prepare(frame, 0, 0, MAX_SIDE)[0])
+    code = ENCODINGS[frame.encoding].after or (cv2.COLOR_GRAY2BGR if pixels.shape[2] == 1 else None)
+    return pixels if code is None else cv2.cvtColor(pixels, code)  # type: ignore[return-value]
+
+
 def finish(vector: NDArray[np.float32], encoding: str) -> NDArray[np.uint8]:
     """Round N×C samples of a prepared frame to bytes, in BGR order or grey."""
     samples: NDArray[Any] = cv2.convertScaleAbs(vector.reshape(1, len(vector), -1))

@@ -7,6 +7,7 @@ import io
 import zipfile
 import zlib
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -48,6 +49,11 @@ class Layout:
     def __len__(self) -> int:
         return len(self.spacings)
 
+    @property
+    def name(self) -> str:
+        """The name of the shipped retina that this is, or else its id."""
+        return next((name for name in shipped() if Layout.load(name).id == self.id), self.id)
+
     def _check(self) -> None:
         if self.spacings.ndim != 1 or self.centres.shape != (len(self), 2):
             raise ValueError(
@@ -88,20 +94,27 @@ class Layout:
             raise FileNotFoundError(
                 f"no retina '{name}': give {', '.join(shipped())} or the path of a retina file"
             )
+        with path.open("rb") as file:
+            return cls.read(file, str(path))
+
+    @classmethod
+    def read(cls, file: BinaryIO, name: str) -> Layout:
+        """Read a retina file's content. `name` is for errors."""
         try:
-            return cls._read(path)
+            return cls._read(file)
         except (
             ValueError, TypeError, KeyError, EOFError, MemoryError, RuntimeError,
             zipfile.BadZipFile, zlib.error,
         ) as error:  # fmt: skip
-            raise ValueError(f"{path} is not a usable retina file: {error}") from error
+            raise ValueError(f"{name} is not a usable retina file: {error}") from error
 
     @classmethod
-    def _read(cls, path: Path) -> Layout:
-        with zipfile.ZipFile(path) as archive:
+    def _read(cls, content: BinaryIO) -> Layout:
+        with zipfile.ZipFile(content) as archive:
             if sum(member.file_size for member in archive.infolist()) > _MAX_FILE_BYTES:
                 raise ValueError(f"it unpacks to more than {_MAX_FILE_BYTES:,} bytes")
-        with np.load(path, allow_pickle=False) as file:
+        content.seek(0)
+        with np.load(content, allow_pickle=False) as file:
             if (version := int(file["version"])) != FORMAT_VERSION:
                 raise ValueError(
                     f"it has format version {version}, and this release reads {FORMAT_VERSION}"

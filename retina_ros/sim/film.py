@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from retina_ros.devices.photos import place
+from retina_ros.devices.sources import write_video
 from retina_ros.retina import Cortex, Retina
 from retina_ros.retina.eye import Eye
 from retina_ros.retina.records import Frame
@@ -25,15 +26,8 @@ def write_film(
     path: Path, outcomes: Iterable[Outcome], world: World, retina: Retina, fps: float
 ) -> None:
     """Write an MP4 file, from the poses and fixations that the run recorded."""
-    writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"mp4v"), fps, _SIZE)
-    if not writer.isOpened():
-        raise OSError(f"cannot write a video to {path}")
     eye, cortex = Eye(retina), Cortex(retina)
-    try:
-        for outcome in outcomes:
-            writer.write(_compose(outcome, world, eye, cortex))
-    finally:
-        writer.release()
+    write_video(path, (_compose(outcome, world, eye, cortex) for outcome in outcomes), fps, _SIZE)
 
 
 def _compose(outcome: Outcome, world: World, eye: Eye, cortex: Cortex) -> NDArray[np.uint8]:
@@ -45,9 +39,9 @@ def _compose(outcome: Outcome, world: World, eye: Eye, cortex: Cortex) -> NDArra
         cv2.circle(frame, outcome.fixation, radius, colour, 2, cv2.LINE_AA)
     cv2.drawMarker(frame, (round(camera.cx), round(camera.cy)), _WHITE, cv2.MARKER_CROSS, 24, 2)
     canvas = np.zeros((_SIZE[1], _SIZE[0], 3), np.uint8)
-    _place(canvas, frame, _VIEW)
-    _place(canvas, cortex.render(samples), _CORTEX)
-    _place(canvas, eye.retina.backproject(samples), _BACKPROJECTION)
+    place(canvas, frame, _VIEW)
+    place(canvas, cortex.render(samples), _CORTEX)
+    place(canvas, eye.retina.backproject(samples), _BACKPROJECTION)
     canvas[:30, : _VIEW[2]] //= 4
     status = f"{truth.seconds:5.1f} s, {np.degrees(truth.error):.2f} deg off" + ", lost" * (
         not outcome.found
@@ -59,11 +53,3 @@ def _compose(outcome: Outcome, world: World, eye: Eye, cortex: Cortex) -> NDArra
     ):
         cv2.putText(canvas, text, corner, cv2.FONT_HERSHEY_SIMPLEX, 0.55, _WHITE, 1, cv2.LINE_AA)
     return canvas
-
-
-def _place(canvas: NDArray[np.uint8], image: Any, box: tuple[int, int, int, int]) -> None:
-    x, y, width, height = box
-    zoom = min(width / image.shape[1], height / image.shape[0])
-    image = cv2.resize(image, (round(image.shape[1] * zoom), round(image.shape[0] * zoom)))
-    top, left = y + (height - image.shape[0]) // 2, x + (width - image.shape[1]) // 2
-    canvas[top : top + image.shape[0], left : left + image.shape[1]] = image

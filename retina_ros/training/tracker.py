@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from retina_ros.retina import Cortex
-from retina_ros.training.examples import Examples
+from retina_ros.training.examples import Example
 from retina_ros.training.layers import Descent
 from retina_ros.training.network import Regressor
 
@@ -45,7 +45,11 @@ class _Memory:
 
 
 def train(
-    examples: Examples, cortex: Cortex, steps: int, seed: int, progress: Callable[[float], object]
+    make: Callable[[], Example],
+    cortex: Cortex,
+    steps: int,
+    seed: int,
+    progress: Callable[[float], object],
 ) -> Regressor:
     """Train a new network. `progress` is given each step's loss on the new examples."""
     torch.manual_seed(seed)
@@ -55,7 +59,7 @@ def train(
     recent, hard = _Memory(cortex.shape), _Memory(cortex.shape)
 
     def make_batch() -> tuple[Tensor, Tensor]:
-        batch = [examples.make() for _ in range(_FRESH)]
+        batch = [make() for _ in range(_FRESH)]
         images = np.stack([cortex.render(example.samples) for example in batch])
         labels = [(example.x, example.y, example.radius) for example in batch]
         return torch.from_numpy(images), torch.tensor(labels, dtype=torch.float32)

@@ -51,7 +51,7 @@ class Model:
         if path.stat().st_size > MAX_BYTES:
             raise ValueError(f"{path} is larger than the {MAX_BYTES:,} bytes allowed for a model")
         self._session = self._open(_CPU)
-        self._metadata = metadata = self._session.get_modelmeta().custom_metadata_map
+        self.metadata = metadata = self._session.get_modelmeta().custom_metadata_map
         if metadata.get("kind") != kind or {"retina", "retina_id", "cortex"} - metadata.keys():
             raise ValueError(f"{path} is not a {kind} model; `retina train {kind}` makes one")
         if metadata.get("version") != str(FORMAT_VERSION):
@@ -78,9 +78,9 @@ class Model:
 
     def check(self, retina_id: str) -> None:
         """Refuse any retina but the model's own."""
-        if (own := self._metadata["retina_id"]) and retina_id != own:
+        if (own := self.metadata["retina_id"]) and retina_id != own:
             raise ValueError(
-                f"{self.path.name} was trained on the retina '{self._metadata['retina']}' "
+                f"{self.path.name} was trained on the retina '{self.metadata['retina']}' "
                 f"(id {own}), and cannot read the retina with id {retina_id}"
             )
         if retina_id != self.cortex.retina.id:

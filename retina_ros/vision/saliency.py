@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from retina_ros.retina import Retina
+from retina_ros.retina import Cortex, Retina
 from retina_ros.retina.records import Header, ImageVector, Pinhole
 from retina_ros.vision.box import Box
 from retina_ros.vision.model import Model
@@ -80,13 +80,18 @@ class Saliency(Protocol):
 
 
 def open_saliency(
-    method: str = "network", retina: str = "50k", model: str | Path = "", backend: str = "auto"
+    method: str = "network",
+    retina: str | Cortex = "50k",
+    model: str | Path = "",
+    backend: str = "auto",
 ) -> Saliency:
     """Return one of METHODS, for imagevectors of a retina. `model` replaces the shipped network."""
     if method not in METHODS:
         raise ValueError(f"unknown saliency method '{method}': choose {', '.join(METHODS)}")
     if method == "sift":
-        return SiftSaliency(Retina.load(retina, "cpu"))
+        return SiftSaliency(
+            Retina.load(retina, "cpu") if isinstance(retina, str) else retina.retina
+        )
     return NetworkSaliency(Model(model, "saliency", retina, backend))
 
 

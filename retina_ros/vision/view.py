@@ -65,7 +65,7 @@ class View:
         self.radius = cortex.retina.layout.radius * vector.scale
         image = cortex.render(vector.samples)
         self._image = image if image.shape[2] == 3 else cv2.cvtColor(image, cv2.COLOR_GRAY2BGR)
-        self._alpha = np.float32(cortex.alpha / cortex.retina.layout.radius)
+        self._cortex = cortex
 
     def window(self, x: float, y: float, span: float, side: int) -> Window:
         """Unwarp the square about a point of the frame into `side`×`side` pixels."""
@@ -76,7 +76,7 @@ class View:
         image: Any = self._image
         if step * image.shape[1] > 3:  # each sample stands for several columns
             image = cv2.blur(image, (3, 1))
-        pixels: Any = cv2.remap(image, *self._places(across, down), cv2.INTER_LINEAR)
+        pixels: Any = cv2.remap(image, *cortex_places(self._cortex, across, down), cv2.INTER_LINEAR)
         return Window(x, y, span, pixels)
 
     def whole(self, side: int) -> Window:
@@ -87,17 +87,16 @@ class View:
         """Return the mask of what a window shows of this view."""
         return window.seen(self.fixation, self.radius, self.camera, margin)
 
-    def _places(self, x: NDArray[Any], y: NDArray[Any]) -> tuple[Any, Any]:
-        """Return the cortex's columns and rows for each y by each x, in retina radii.
 
-        The compact cortex spans one radius either way, and a right angle up and down.
-        """
-        height, width = self._image.shape[:2]
-        along, up = np.meshgrid(np.abs(x) + self._alpha, -y)
-        distances, turns = cv2.cartToPolar(up, along)
-        columns = (distances - self._alpha) * np.copysign(np.float32(width / 2), x) + (
-            width - 1
-        ) / 2
-        columns = np.minimum(np.maximum(columns, 0), width - 1)
-        columns[y[:, None] ** 2 > 1 - x**2] = -2
-        return columns, turns * (height / math.pi) - 0.5
+def cortex_places(cortex: Cortex, x: NDArray[Any], y: NDArray[Any]) -> tuple[Any, Any]:
+    """Return a compact cortex's columns and rows for each y by each x, in retina radii.
+
+    It spans one radius either way, and a right angle up and down. Beyond the rim is column -2.
+    """
+    (height, width), alpha = cortex.shape, np.float32(cortex.alpha / cortex.retina.layout.radius)
+    along, up = np.meshgrid(np.abs(x) + alpha, -y)
+    distances, turns = cv2.cartToPolar(up, along)
+    columns = (distances - alpha) * np.copysign(np.float32(width / 2), x) + (width - 1) / 2
+    columns = np.minimum(np.maximum(columns, 0), width - 1)
+    columns[y[:, None] ** 2 > 1 - x**2] = -2
+    return columns, turns * (height / math.pi) - 0.5

@@ -62,9 +62,10 @@ class BagExamples:
         place, radius = np.array([example.x, example.y]), example.radius
         # Every picture gets a patch, so that a patch says nothing of the target.
         spot = rng.uniform(-0.7, 0.7, 2)
+        away = math.atan2(*(spot - place)[::-1])
         if radius and (rng.random() < 0.3 or math.dist(spot, place) < 3 * radius):
             spot, radius = place, 0.0
-        self._cover(picture, middle + spot * unit, unit * max(1.5 * example.radius, 0.05))
+        _cover(picture, middle + spot * unit, unit * max(1.5 * example.radius, 0.05), away)
         far, angle = rng.uniform(0, 0.9) ** 1.5, rng.uniform(0, math.tau)
         fixation = np.rint(
             middle + unit * (place - far * np.array([math.cos(angle), math.sin(angle)]))
@@ -84,9 +85,10 @@ class BagExamples:
         spread = math.sqrt(2 * np.average(((places - centre) ** 2).sum(axis=1), 0, areas))
         return Example(samples, x, y, radius) if spread < _SCATTERED * radius else None
 
-    def _cover(self, picture: Any, centre: Any, radius: float) -> None:
-        """Paint a disc with what lies beside it."""
-        mask = np.zeros(picture.shape[:2], np.uint8)
-        cv2.circle(mask, np.rint(centre).astype(int), math.ceil(radius), (255,), -1)
-        shift = round(2 * radius) * int(self._rng.choice([-1, 1]))
-        cv2.copyTo(np.roll(picture, shift, int(self._rng.integers(2))), mask, picture)
+
+def _cover(picture: Any, centre: Any, radius: float, towards: float) -> None:
+    """Paint a disc with what lies beside it, at an angle."""
+    mask = np.zeros(picture.shape[:2], np.uint8)
+    cv2.circle(mask, np.rint(centre).astype(int), math.ceil(radius), (255,), -1)
+    shift = [-round(2 * radius * share) for share in (math.sin(towards), math.cos(towards))]
+    cv2.copyTo(np.roll(picture, shift, (0, 1)), mask, picture)

@@ -78,7 +78,7 @@ def test_with_no_time_to_coast_or_search_the_head_stops_at_once():
 def test_coasting_keeps_the_eye_near_a_hidden_target():
     history = live(4, lambda time: None if 2 < time < 3 else (0.3 * time, 0))
     assert states(history) == ["pursue", "coast", "pursue"]
-    assert history[3 * FPS - 2][1].state.pan == pytest.approx(0.9, abs=0.12)
+    assert history[3 * FPS - 2][1].state.pan == pytest.approx(1.0, abs=0.12)
 
 
 @pytest.mark.parametrize("away", [-2.2, -1.6, 1.6, 2.2])

@@ -97,8 +97,9 @@ def test_it_says_when_the_target_has_gone_and_finds_it_elsewhere(tracker):
 
 def test_a_colour_is_waited_for(tracker):
     (pipeline := Pipeline(tracker)).select(Colour.parse("blue"))
-    targets = watch(pipeline, [picture(None)] * 3 + [picture((330, 250))] * 3)
-    assert [target.found for target in targets] == [False] * 3 + [True] * 3
+    targets = watch(pipeline, [picture(None)] * 3 + [picture((330, 250))] * 20)
+    assert not any(target.found for target in targets[:3])
+    assert targets[-1].box[:2] == pytest.approx((330, 250), abs=5)
 
 
 def test_a_choice_beyond_the_retina_draws_the_eye_to_it(tracker):

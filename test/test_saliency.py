@@ -12,14 +12,16 @@ from retina_ros.devices import photos
 from retina_ros.devices.poses import Pose
 from retina_ros.evaluating.exploring import explore
 from retina_ros.evaluating.fixations import score_maps
+from retina_ros.retina import Retina
 from retina_ros.retina.eye import Eye
 from retina_ros.retina.records import Frame, Header, Pinhole
 from retina_ros.sim.figures import Figure
 from retina_ros.sim.world import Actor, World
+from retina_ros.vision.box import Box
 from retina_ros.vision.movement import Movement
+from retina_ros.vision.overview import Overview
 from retina_ros.vision.saliency import SIDE, open_saliency
 from retina_ros.vision.stills import StillExplorer
-from retina_ros.vision.view import View
 
 CAMERA = Pinhole.from_fov(640, 480, math.radians(70))
 
@@ -52,6 +54,18 @@ def test_the_papers_method_agrees_with_a_plain_reading_of_it(room):
     assert found.peaks().points[0, :2] == pytest.approx((160 + x - middle, 120 + y - middle))
 
 
+@pytest.mark.parametrize("name", ["4k", "50k"])
+def test_the_overview_is_the_frame_shrunk(rng, name):
+    smooth = cv2.resize(rng.integers(0, 256, (9, 12, 3), np.uint8), (640, 480), interpolation=2)
+    retina = Retina.load(name, "cpu")
+    vector = Eye(retina).see(Frame(Header(), smooth), CAMERA)
+    window = Overview(retina, 48).window(vector)
+    rows, columns = np.nonzero(window.seen(vector.fixation, window.span / 2, CAMERA, 2))
+    x, y = np.rint(window.to_frame(Box(columns, rows))[:2]).astype(int)
+    assert np.abs(window.pixels[rows, columns] - smooth[y, x].astype(int)).mean() < 2
+    assert not window.pixels[0, 0].any()
+
+
 def test_there_is_no_centre_bias(network):
     strengths = []
     for spot in [(320, 240), (180, 240), (320, 380), (430, 130)]:
@@ -68,13 +82,13 @@ def test_only_what_moves_in_the_room_counts_as_moving(room, network, rng, speed)
         lambda t: (0.15 + speed * t, 0), lambda _: 0.1, Figure.random("ball", rng, True), 0
     )
     world, eye, movement = World(room, CAMERA, actors=[actor]), Eye(network.retina), Movement()
+    overview = Overview(network.retina, SIDE)
     for time in np.arange(12) / 30:
         pose = Pose(Header.at(time), 0.9 * time, -0.3 * time, 0.9, -0.3)
         fixation = (300, 220) if time < 0.2 else (360, 250)
         vector = eye.see(Frame(pose.header, world.render(time, pose)), CAMERA, fixation)
-        view = View(vector, network.model.cortex)
-        whole = view.whole(SIDE)
-        moving = movement.measure(whole, view.seen(whole, 2), time)
+        whole = overview.window(vector)
+        moving = movement.measure(whole, whole.seen(fixation, whole.span / 2, CAMERA, 2), time)
         if time > 0.1:
             x, y, width, _ = whole.from_frame(world.boxes[0])
             near = np.hypot(*(np.indices(moving.shape).T - (y, x)).T) < 1.2 * width
@@ -92,7 +106,13 @@ def test_human_fixations_are_predicted(data, network):
 
 
 def test_exploring_a_room_beats_random_saccades(room, network, rng):
-    times = explore(room, network, rng, CAMERA, fps=10)
+    times = explore(
+        room // 2 + cv2.cvtColor(room[..., 1], cv2.COLOR_GRAY2BGR) // 2,
+        network,
+        rng,
+        CAMERA,
+        fps=10,
+    )
     assert times["retina"][-1] < min(times["random"][-1], times["random peaks"][-1]) / 2
 
 

@@ -24,7 +24,7 @@ from retina_ros.vision.view import View, Window
 
 NAMES = ("retina", "shrunk", "nanotrack", "colour")
 
-_NANOTRACK_FOUND = 0.8  # its score
+_NANOTRACK_FOUND = 0.97  # the score that best told a target from none, in trials of another seed
 _FEWEST = 30  # pixels of the colour that make a target
 
 

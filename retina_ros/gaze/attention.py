@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from retina_ros.gaze.sight import Bearing, Sight, separations
 from retina_ros.vision.saliency import Peaks
 
-FADE = 30.0  # s in which inhibition, and remembered saliency, fall to about a third
+FADE = 60.0  # s in which inhibition, and remembered saliency, fall to about a third
 
-_MOST = 256  # entries in each memory
+_MOST = 400  # entries in each memory
 _INHIBITED = 0.16  # sigma about a fixation, in the retina's reach
 _COVERED = 0.6  # of the reach, within which a fixation has seen a direction well
 _FRESH = 0.85  # of the reach, within which new peaks replace remembered ones

@@ -20,7 +20,8 @@ STATES = ("explore", "pursue", "coast", "search", "home", "hold")
 _OLDEST = 2.0  # s; the longest delay of a camera's video
 _SILENT = 1.0  # s after which saliency is taken not to be running
 _GLIMPSE, _SIGHTINGS = 0.15, 4  # s and frames. The head does not go after what was seen for less
-_COASTING, _FLEEING = 1.5, 2.5  # s over which an unseen target slows: while coasting, and searching
+_COASTING, _FLEEING = 2.5, 3.0  # s over which an unseen target slows: while coasting, and searching
+_LEAD = 0.6  # of the retina's reach: a hidden target comes out ahead more often than behind
 _ALL_ROUND = 3.2  # rad from home that exploring may turn
 _AT_HOME = 0.015  # rad
 _LONGEST_TURN = 2.5  # rad asked for at once, so that the long way round is kept to
@@ -32,7 +33,7 @@ class GazeSettings:
 
     gain: float = 8.0
     max_speed: float = 2.0
-    coast_time: float = 1.2
+    coast_time: float = 2.0
     search_time: float = 8.0
     explore: bool = True
 
@@ -176,7 +177,7 @@ class Gaze:
         if state == "coast":
             assert self._motion
             motion = quarry if quarry and time - self._motion.seen >= _GLIMPSE else self._motion
-            tracks = motion.onward(time, _COASTING)
+            tracks = motion.onward(time, _COASTING, _LEAD * sight.reach)
             return tracks, tracks if motion is quarry else None
         interest = Interest((sight.pose.pan, sight.pose.tilt), (math.inf, math.inf), 1.0)
         if state == "search" and quarry:

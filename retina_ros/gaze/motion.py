@@ -19,8 +19,10 @@ SHORTEST_STEP = 1e-4  # s
 _JUMP = 0.12  # rad from its prediction, past which a target is taken for a new one
 _WARINESS = 2.0  # the shortest memory, in multiples of the head's uncertainty
 _SURE = 0.15  # s of uncertainty below which the target's acceleration is estimated too
+_RISING = 0.4  # s over which its tilt rate fades: things seldom rise or fall for long
+_IDLE = 0.08  # rad/s that may be only the jitter of a target at rest
 _FASTEST = 2.0  # rad/s that an unseen target is taken to keep
-_HEADING = 0.2  # s over which its rates are smoothed for that
+_HEADING = 0.35  # s over which its rates are smoothed for that
 _YOUTH = 0.2  # the longest memory, as a share of the time for which there are sightings
 _DOUBT, _TRUST = 0.2, 0.8  # s over which a filter's error is taken to have risen, and fallen
 _FAVOUR = 4  # a filter's say falls with this power of its error
@@ -105,15 +107,20 @@ class Motion:
             self.tracks = Track(time, *pans), Track(time, *tilts)
         self.bearing, self.seen, self.sightings = bearing, time, self.sightings + 1
 
-    def onward(self, time: float, lasting: float) -> Tracks:
-        """Return the tracks of the unseen target, if its speed fades over `lasting` seconds."""
-        left = math.exp(min(self.seen - time, 0) / lasting)
+    def onward(self, time: float, lasting: float, lead: float = 0.0) -> Tracks:
+        """Return the tracks of the unseen target, if its pan rate fades over `lasting` seconds.
+
+        Pan runs ahead of it by up to `lead`, unless it was at rest.
+        """
+        unseen, tracks = max(time - self.seen, 0), []
         rates = self._heading.clip(-_FASTEST, _FASTEST).tolist()
-        pan, tilt = (
-            Track(time, angle + rate * lasting * (1 - left), rate * left)
-            for angle, rate in zip(self.bearing, rates, strict=True)
-        )
-        return pan, tilt
+        lead *= min(unseen, 1) / (abs(rates[0]) + _IDLE)
+        for angle, rate, fade, ahead in zip(
+            self.bearing, rates, (lasting, _RISING), (lead, 0), strict=True
+        ):
+            left = math.exp(-unseen / fade)
+            tracks.append(Track(time, angle + rate * (fade * (1 - left) + ahead), rate * left))
+        return tracks[0], tracks[1]
 
     def _restart(self, bearing: Bearing, time: float) -> None:
         self.tracks, self._began = at_rest(bearing, time), time

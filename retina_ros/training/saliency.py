@@ -14,14 +14,14 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from retina_ros.devices import photos
-from retina_ros.retina import Cortex, Retina
+from retina_ros.retina import Retina
 from retina_ros.retina.eye import Eye
 from retina_ros.retina.records import Frame, Header, Pinhole
 from retina_ros.training.backbone import CHANNELS, Backbone, Weights
 from retina_ros.training.layers import Descent, layer, to_onnx
 from retina_ros.training.pictures import read_sizes
+from retina_ros.vision.overview import Overview
 from retina_ros.vision.saliency import SIDE
-from retina_ros.vision.view import View
 
 _CELLS = SIDE // 8
 _HEIGHT = 600  # px, of each picture's shorter side
@@ -62,8 +62,9 @@ class _Views:
     """Views from anywhere in the pictures, so that no place on the retina is favoured."""
 
     def __init__(self, fixations: Mapping[Path, NDArray[np.float64]], seed: int) -> None:
-        self._cortex = Cortex(Retina.load("50k", "cpu"))
-        self._eyes = [Eye(self._cortex.retina.scaled(scale), fit=False) for scale in _SCALES]
+        retina = Retina.load("50k", "cpu")
+        self._overview = Overview(retina, SIDE)
+        self._eyes = [Eye(retina.scaled(scale), fit=False) for scale in _SCALES]
         self._rng = np.random.default_rng(seed)
         self._pictures = []
         sized = read_sizes(list(fixations), (_HEIGHT,))
@@ -85,12 +86,12 @@ class _Views:
         eye = self._eyes[rng.integers(len(self._eyes))]
         camera = Pinhole.from_fov(picture.shape[1], picture.shape[0], 1)
         point = (rng.uniform(0.1, 0.9, 2) * picture.shape[1::-1]).tolist()
-        view = View(eye.see(Frame(Header(), picture), camera, point), self._cortex)
-        window = view.whole(SIDE)
-        corner = np.subtract(view.fixation, (window.span - window.step) / 2)
+        vector = eye.see(Frame(Header(), picture), camera, point)
+        window = self._overview.window(vector)
+        corner = np.subtract(vector.fixation, (window.span - window.step) / 2)
         matrix = np.c_[window.step * np.eye(2), corner]
         labels: Any = cv2.warpAffine(planes, matrix, (SIDE, SIDE), flags=cv2.WARP_INVERSE_MAP)
-        labels = cv2.copyTo(labels, view.seen(window))
+        labels = cv2.copyTo(labels, window.seen(vector.fixation, window.span / 2, camera, 0))
         labels = cv2.resize(labels, (_CELLS, _CELLS), interpolation=cv2.INTER_AREA)
         labels[..., :2] /= labels[..., 2:] + 1e-6
         gains = np.diag(rng.uniform(0.7, 1.2) * rng.uniform(0.88, 1.12, 3))

@@ -20,12 +20,18 @@ SIDE = 128  # samples across the window that the network reads
 CELLS = 16  # across its maps of a window
 MEMORIES = 2  # earlier windows that it compares with: the first, and a recent one
 
-_KEEP, _LEARN, _REGAIN = 0.3, 0.8, 0.9  # confidences
-_BRIEF = 0.2  # s of loss after which the target must be regained, not merely kept
+# Scores are log odds. Some targets are plainer than others, so these are shares of the usual one:
+_KEEP = 0.22  # above it a frame adds evidence that the target is still there, and below spends it
+_LEARN = 0.6  # a view that is whole enough to remember
+_RESUME, _REGAIN = 0.35, 0.62  # a target just lost, in its place; and any other
+_PATIENT = 4.0  # the most evidence: enough to bridge a poor frame or two
+_FIRST_SCORE, _LEAST_SCORE = 6.0, 3.0  # the usual score at first, and at least
+_RISE, _FALL = 0.3, 2.0  # s over which the usual score follows the scores
+_BRIEF = 0.2  # s for which a target counts as just lost
 _RELEARN = 0.1  # s between new recent memories
 _USUAL_STEP = 1 / 30  # s
 _STRAY = 0.2  # window sides from the expected place, at which a score loses 1/2
-_GROWTH = 0.4  # share of a change of size that is believed at once
+_GROWTH = 0.65  # share of a change of size that is believed at once
 _SHARP = 0.15  # retina radii within which a chosen target is seen well enough to learn
 _ARRIVED = 0.35  # retina radii within which the eye has come to a target that was out of view
 _PATIENCE = 8  # frames for which such a target is reported unseen, to draw the eye
@@ -39,7 +45,11 @@ class _Sighting:
     window: Window
     keys: NDArray[np.float32]
     box: Box
-    confidence: float
+    score: float
+
+    @property
+    def confidence(self) -> float:
+        return 1 / (1 + math.exp(-self.score))
 
 
 class Follower:
@@ -53,14 +63,18 @@ class Follower:
         self._palette: Palette | None = None
         self._fixation: tuple[float, float] | None = None
         self._stamp = self._seen = self._learned = -math.inf
-        self._time = 0.0
+        self._time, self._usual, self._evidence = 0.0, _FIRST_SCORE, _PATIENT
+        self._whole = Box(
+            0, 0
+        )  # its size when last seen whole: one that slips behind something shrinks
         self._misses = self._waited = 0
         self._sharp = self._steered = False
 
     def follow(self, view: View) -> Target:
         """Find the target in the next frame of a stream."""
         step, self._stamp = view.header.time - self._stamp, view.header.time
-        self._time += step if 0 < step < math.inf else _USUAL_STEP  # stamps may stall, or go back
+        step = step if 0 < step < math.inf else _USUAL_STEP  # stamps may stall, or go back
+        self._time += step
         confidence = 1.0
         if self._box is None:
             box = self._begin(view)
@@ -69,7 +83,7 @@ class Follower:
             sighting, found = self._find(view, self._box)
             box, confidence = None, sighting.confidence
             if found:
-                box = self._accept(view, self._box, sighting)
+                box = self._accept(view, self._box, sighting, step)
         self._fixation, self._misses = view.fixation, 0 if box else self._misses + 1
         if box:
             self._seen = self._time
@@ -100,28 +114,37 @@ class Follower:
     def _find(self, view: View, last: Box) -> tuple[_Sighting, bool]:
         # An eye that moves is being steered to where the target should be, head and all.
         self._steered |= view.fixation != self._fixation
-        near = self._look(view, Box(*view.fixation, *last[2:]) if self._steered else last)
-        if not self._misses or self._time - self._seen < _BRIEF:
-            return near, near.confidence > _KEEP
+        size = (self._whole if self._misses else last)[2:]
+        near = self._look(view, Box(*(view.fixation if self._steered else last[:2]), *size))
+        if not self._misses:
+            self._evidence = min(self._evidence + near.score - _KEEP * self._usual, _PATIENT)
+            return near, self._evidence > 0 and near.score > -1
+        self._evidence = 1.0
+        if self._time - self._seen < _BRIEF:
+            return near, near.score > _RESUME * self._usual
         assert self._palette
-        place = self._palette.suggest(view, last, _RANKS[self._misses % len(_RANKS)])
-        best = max(near, self._look(view, Box(*place, *last[2:])), key=lambda s: s.confidence)
-        if best.confidence > 0.5:  # look again, squarely
+        place = self._palette.suggest(view, self._whole, _RANKS[self._misses % len(_RANKS)])
+        best = max(near, self._look(view, Box(*place, *size)), key=lambda each: each.score)
+        if best.score > 0:  # look again, squarely
             best = self._look(view, best.box)
-        return best, best.confidence > _REGAIN
+        return best, best.score > _REGAIN * self._usual
 
-    def _accept(self, view: View, last: Box, sighting: _Sighting) -> Box:
+    def _accept(self, view: View, last: Box, sighting: _Sighting, step: float) -> Box:
         x, y, *size = sighting.box
-        share, largest = _GROWTH * sighting.confidence, 2 * view.radius
+        share, largest = 1 if self._misses else _GROWTH * sighting.confidence, 2 * view.radius
         width, height = (
             min(max(old * (new / old) ** share, SMALLEST), largest)
             for old, new in zip(last[2:], size, strict=True)
         )
         self._box = box = Box(x, y, width, height)
-        if sighting.confidence > _LEARN and not self._misses:
+        if sighting.score > _LEARN * self._usual and not self._misses:
             first = not self._sharp and math.dist((x, y), view.fixation) < _SHARP * view.radius
             if first or self._time - self._learned >= _RELEARN:
                 self._learn(view, sighting, box, first)
+        pace = step / (_RISE if sighting.score > self._usual else _FALL)
+        self._usual = max(
+            self._usual + (sighting.score - self._usual) * min(pace, 0.5), _LEAST_SCORE
+        )
         return box
 
     def _learn(self, view: View, sighting: _Sighting, box: Box, first: bool) -> None:
@@ -130,6 +153,9 @@ class Follower:
         self._memory["memories"][0, slots] = sighting.keys
         self._memory["boxes"][0, slots] = np.subtract(box, (window.x, window.y, 0, 0)) / window.span
         self._learned = self._time
+        self._whole = Box(
+            0, 0, *(np.add(box[2:], (box if first else self._whole)[2:]) / 2).tolist()
+        )
         if first:
             self._palette = Palette(window, box)
             self._sharp = math.dist(box[:2], view.fixation) < _SHARP * view.radius
@@ -149,4 +175,4 @@ class Follower:
         box = Box(
             window.x + x * span, window.y + y * span, *(span * math.exp(v) for v in (width, height))
         )
-        return _Sighting(window, keys, box, total / (1 + total))
+        return _Sighting(window, keys, box, math.log(total))

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from retina_ros.vision.view import Window
 
 _GAP = (0.1, 0.6)  # s between the views that are compared: usually, and at most
-_POINTS = 7  # that are matched, each way
-_AGREEING = 12  # matches that must fit one turn of the camera
+_POINTS = 6  # that are matched, each way
+_AGREEING = 10  # matches that must fit one turn of the camera
 _NOISE, _PLAIN = 14, 40  # grey levels of change that are ignored, and that are clearly movement
 _MOST = 0.3  # of the view. If more changes, it was the light or the fit
 

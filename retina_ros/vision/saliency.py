@@ -16,20 +16,21 @@ from retina_ros.retina.records import Header, ImageVector, Pinhole
 from retina_ros.vision.box import Box
 from retina_ros.vision.model import Model
 from retina_ros.vision.movement import Movement
-from retina_ros.vision.view import View, Window
+from retina_ros.vision.overview import Overview
+from retina_ros.vision.view import Window
 
 METHODS = ("network", "sift")
 SIDE = 160  # samples across the view that the network reads
-MAX_PEAKS = 12
+MAX_PEAKS = 16
 AVERAGE = 37  # px across the paper's averaging kernel
 
 _SIGMA = AVERAGE / 6  # px, of a feature's Gaussian, which the paper leaves open
 _MAP = 80  # cells across the network's map
 _HALF = 4.0  # times the usual rate of fixations, at which saliency is one half
 _STIRRING = 0.08  # share of a neighbourhood that moves, at which it is half salient
-_VIVID = 36.0  # grey levels of colour contrast that draw the usual rate of fixations
-# From blue, green, red and the mask, to red against green, blue against yellow, and the mask.
-_OPPONENTS = np.array([[0, -0.87, 0.87, 0], [1, -0.5, -0.5, 0], [0, 0, 0, 1 / 255]])
+_VIVID = 44.0  # grey levels of colour contrast that draw the usual rate of fixations
+# From blue, green, red and vividness, to red against green, blue against yellow, and vividness.
+_OPPONENTS = np.array([[0, -0.87, 0.87, 0], [1, -0.5, -0.5, 0], [0, 0, 0, 1.3]])
 _APART = 0.09  # retina radii between peaks
 
 
@@ -60,14 +61,11 @@ class SaliencyMap:
         side = 2 * round(_APART * self.radius / self.window.step) + 1
         highest = cv2.dilate(values, np.ones((side, side), np.uint8))
         rows, columns = np.nonzero((values == highest) & (values > 0.01))
-        points = [
-            (*self.window.to_frame(Box(columns[i], rows[i]))[:2], values[rows[i], columns[i]])
-            for i in np.argsort(-values[rows, columns])[:MAX_PEAKS]
-        ]
+        best = np.argsort(-values[rows, columns])[:MAX_PEAKS]
+        x, y, _, _ = self.window.to_frame(Box(columns[best], rows[best]))  # type: ignore[arg-type]
+        points = np.column_stack([x, y, values[rows, columns][best]])
         vector = self.vector
-        return Peaks(
-            vector.header, vector.camera, vector.fixation, self.radius, np.reshape(points, (-1, 3))
-        )
+        return Peaks(vector.header, vector.camera, vector.fixation, self.radius, points)
 
 
 class Saliency(Protocol):
@@ -100,34 +98,38 @@ class NetworkSaliency:
 
     def __init__(self, model: Model) -> None:
         self.model, self.retina = model, model.cortex.retina
-        self._movement = Movement()
+        self._overview, self._movement = Overview(self.retina, SIDE), Movement()
 
     def read(self, vector: ImageVector) -> SaliencyMap:
         """Return the saliency of the next view in a stream."""
         self.model.check(vector.retina_id)
-        view = View(vector, self.model.cortex)
-        whole = view.whole(SIDE)
+        whole = self._overview.window(vector)
         (logs,) = self.model.infer({"window": whole.pixels[None]})
         rates = np.exp(cv2.resize(logs, (_MAP, _MAP), interpolation=cv2.INTER_CUBIC))
-        seen = view.seen(whole, 2)
+        seen = whole.seen(vector.fixation, whole.span / 2, vector.camera, 2)
         rates += cv2.resize(_pop_out(whole.pixels, seen), (_MAP, _MAP))
         values = rates / (rates + _HALF)
         if (moving := self._movement.measure(whole, seen, vector.header.time)) is not None:
             moving = cv2.GaussianBlur(cv2.pyrDown(moving), (0, 0), 1.5)
             values += (1 - values) * moving / (moving + _STIRRING)
         window = Window(whole.x, whole.y, whole.span, values)
-        return SaliencyMap(vector, window, seen[1::2, 1::2], view.radius)
+        return SaliencyMap(vector, window, seen[1::2, 1::2], whole.span / 2)
 
 
 def _pop_out(pixels: NDArray[np.uint8], seen: NDArray[np.uint8]) -> Any:
     """Return a rate of fixations for patches whose colour is unlike their surroundings'."""
-    small: Any = cv2.resize(
-        cv2.merge([pixels, seen]), (SIDE // 4,) * 2, interpolation=cv2.INTER_AREA
+    blue, green, red = cv2.split(pixels)
+    # Stripes of opposite colours average to grey, so their vividness is taken first.
+    vivid = cv2.subtract(cv2.max(cv2.max(blue, green), red), cv2.min(cv2.min(blue, green), red))
+    small, share = (
+        cv2.resize(each, (SIDE // 4,) * 2, interpolation=cv2.INTER_AREA).astype(np.float32)
+        for each in (cv2.merge([pixels, vivid]), seen)
     )
-    opponents = cv2.transform(small.astype(np.float32), _OPPONENTS)
-    centre, surround = cv2.GaussianBlur(opponents, (3, 3), 0), cv2.blur(opponents, (11, 11))
-    contrast = centre[..., :2] - surround[..., :2] * (centre[..., 2:] / (surround[..., 2:] + 1e-3))
-    return (cv2.magnitude(*cv2.split(contrast)) / _VIVID) ** 3
+    planes: Any = cv2.merge([cv2.transform(small, _OPPONENTS), share])
+    centre, surround = cv2.GaussianBlur(planes, (3, 3), 0), cv2.blur(planes, (11, 11))
+    contrast = centre[..., :3] - surround[..., :3] * (centre[..., 3:] / (surround[..., 3:] + 1e-3))
+    contrast[..., 2] = np.maximum(contrast[..., 2], 0)
+    return (cv2.transform(contrast**2, np.ones((1, 3))) / _VIVID**2) ** 1.5
 
 
 class SiftSaliency:

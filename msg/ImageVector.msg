@@ -5,5 +5,5 @@ float64 scale           # frame pixels to one pixel of the geometry
 int32 fixation_x        # px
 int32 fixation_y        # px
 Pinhole camera
-string encoding         # bgr8 or mono8
+string encoding         # bgr8 or mono8; for signed responses 32FC3 and the like, little-endian
 uint8[] data            # node by node, with the channels of each together

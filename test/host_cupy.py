@@ -5,6 +5,7 @@ import subprocess
 from types import SimpleNamespace
 
 import numpy as np
+from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from retina_ros.retina.kernels.cuda import KERNELS, SOURCE
 
@@ -36,7 +37,7 @@ template <class... A> auto indices(void (*)(A...)) { return std::index_sequence_
 """
 
 
-class DeviceArray:
+class DeviceArray(NDArrayOperatorsMixin):
     """Like CuPy's array, it refuses to pass for NumPy's."""
 
     def __init__(self, memory):
@@ -54,7 +55,19 @@ class DeviceArray:
         return DeviceArray(self.memory[index])
 
     def __setitem__(self, index, value):
-        self.memory[index] = value.memory
+        self.memory[on_device(index) if isinstance(index, DeviceArray) else index] = on_device(
+            value
+        )
+
+    def __array_ufunc__(self, ufunc, method, *inputs, out=()):
+        options = {"out": on_device(out[0])} if out else {}
+        return DeviceArray(getattr(ufunc, method)(*map(on_device, inputs), **options))
+
+    def astype(self, dtype):
+        return DeviceArray(self.memory.astype(dtype))
+
+    def repeat(self, count, axis):
+        return DeviceArray(self.memory.repeat(count, axis))
 
     def view(self, dtype):
         return DeviceArray(self.memory.view(dtype))
@@ -70,6 +83,11 @@ class DeviceArray:
         out = np.empty(self.shape, self.dtype) if out is None else out
         np.copyto(out, self.memory, casting="no")
         return out
+
+
+def on_device(value):
+    assert not isinstance(value, np.ndarray), "CuPy does not mix its arrays with NumPy's"
+    return getattr(value, "memory", value)
 
 
 def modules(folder):

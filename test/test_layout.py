@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from retina_ros.retina import Layout, Retina, tessellation
+from retina_ros.retina.graph import regularity
 
 
 @pytest.mark.parametrize(
@@ -15,8 +16,8 @@ def test_shipped_retinas_are_regular_and_whole(name, nodes, sizes, identity):
     retina = Retina.load(name, "cpu")
     assert (len(retina), retina.id) == (nodes, identity)  # models and bags refer to the id
     assert sizes[0] <= 2 * retina.radius < retina.size <= sizes[1]
-    assert tessellation.regularity(retina.layout) >= 0.8
-    assert retina.holes() == 0
+    assert regularity(retina.layout) >= 0.8
+    assert retina.holes().sum() == 0
     assert np.diff(np.hypot(*retina.centres.T)).min() > -1e-4
     assert retina.layout.spacings[:20].min() == pytest.approx(1)
 
@@ -24,7 +25,7 @@ def test_shipped_retinas_are_regular_and_whole(name, nodes, sizes, identity):
 def test_narrow_fields_leave_holes(large):
     narrow = Layout(large.layout.centres, large.layout.spacings, 0.2, 0.6)
     assert narrow.id != large.id
-    assert Retina(narrow, large.backend).holes() > 1000
+    assert Retina(narrow, large.backend).holes().sum() > 1000
 
 
 def test_self_organisation_is_seeded_regular_and_foveated():
@@ -33,7 +34,7 @@ def test_self_organisation_is_seeded_regular_and_foveated():
     assert sum(steps) == 4010
     assert first.id == tessellation.self_organise(500, seed=3, iterations=4010).id
     assert first.id != tessellation.self_organise(500, seed=4, iterations=4010).id
-    assert tessellation.regularity(first) > 0.65  # random points have 0.3
+    assert regularity(first) > 0.65  # random points have 0.3
     assert first.spacings[-100:].mean() > 2.5 * first.spacings[:20].mean()
 
 

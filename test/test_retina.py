@@ -98,7 +98,7 @@ def test_a_cortex_is_the_weighted_means_of_its_table(backend, rng, layout, chann
     cortex = Cortex(Retina.load("4k", backend), layout)
     table, vector = cortex.table(), noise(rng, 4196, channels)
     expected = [
-        table.weights[start:stop].astype(float) @ vector[table.nodes[start:stop]]
+        table.weights[start:stop, 0].astype(float) @ vector[table.nodes[start:stop]]
         for start, stop in zip(table.starts[:-1], table.starts[1:], strict=True)
     ]
     for given in (vector, vector.astype(np.float32)):

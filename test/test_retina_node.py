@@ -15,6 +15,7 @@ from ros_graph import image_message
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from retina_ros.data import messages
+from retina_ros.retina import Cortex, Gabor, Opponent, Pyramid, Retina, rectify
 
 BALL = (400, 180)
 
@@ -117,3 +118,29 @@ def test_pictures_geometry_intrinsics_and_fixation(graph, room, large):
 
     graph.wait(lambda: (vectors[-1].camera.fx, vectors[-1].fixation_x) == (403, 10), publish)
     assert (vectors[-1].camera.cx, vectors[-1].camera.cy) == (331, 205)
+
+
+def test_each_further_response_is_the_librarys(graph, room):
+    graph.run("retina", retina="4k", cortex="log-alpha", overlap=0.1)
+    retina, pixels = Retina.load("4k", "cpu"), scenes.view(room)
+    publisher, frame = (
+        graph.node.create_publisher(Image, "image_raw", 1),
+        image_message(pixels, "rgb8"),
+    )
+    plain = graph.ask(publisher, frame, graph.listen(msg.ImageVector, "imagevector"))
+    vector = messages.IMAGE_VECTOR.decode(plain)
+    cells = Opponent(retina).sample(pixels, vector.fixation)
+    for topic, expected in {
+        "opponent/imagevector": cells,
+        "opponent/rectified": rectify(cells),
+        "pyramid/imagevector": Pyramid(retina).decompose(vector.samples),
+        "gabor/imagevector": Gabor(retina).energy(vector.samples),
+    }.items():
+        answer = graph.ask(publisher, frame, graph.listen(msg.ImageVector, topic))
+        assert answer.encoding == f"32FC{expected.shape[1]}"
+        np.testing.assert_allclose(np.frombuffer(answer.data, "<f4"), expected.ravel(), atol=0.01)
+    rows, columns = Cortex(retina, "log-alpha", 0.1).shape
+    for kind, maps in {"cortex": 1, "opponent": 2, "pyramid": 1, "gabor": 1}.items():
+        picture = graph.ask(publisher, frame, graph.listen(Image, f"{kind}/image"))
+        assert (picture.height, picture.width) == (maps * rows, columns)
+        assert np.ptp(picture.data) > 20

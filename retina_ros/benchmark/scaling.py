@@ -13,19 +13,17 @@ from retina_ros.benchmark import inputs
 from retina_ros.benchmark.cpu import Job, Race, sampling
 from retina_ros.retina import Cortex, Layout, Retina
 from retina_ros.retina.kernels import Cpu
+from retina_ros.retina.layout import spiral
 
 SIZES = ((320, 240), (1280, 720), (1920, 1080), (3840, 2160), (7680, 4320))
 
 
-def spiral(count: int) -> Layout:
-    """Return a sunflower spiral as dense as the 50k retina, since growing one takes minutes."""
+def _enlarged(count: int) -> Layout:
+    """Return a spiral as dense as the 50k retina, since growing so many nodes takes minutes."""
     model = Layout.load("50k")
-    places = np.linspace(0, len(model) - 1, count)
-    ranks = np.arange(len(model))
-    radii = np.interp(places, ranks, np.hypot(*model.centres.T)) * math.sqrt(count / len(model))
-    angles = np.arange(count) * math.pi * (3 - math.sqrt(5))
-    centres = radii[:, None] * np.column_stack([np.cos(angles), np.sin(angles)])
-    return Layout(centres, np.interp(places, ranks, model.spacings))
+    centres = spiral(model, count) * math.sqrt(count / len(model))
+    ranks = np.linspace(0, len(model) - 1, count)
+    return Layout(centres, np.interp(ranks, np.arange(len(model)), model.spacings))
 
 
 def races(pictures: list[NDArray[Any]]) -> Iterator[Race]:
@@ -33,7 +31,7 @@ def races(pictures: list[NDArray[Any]]) -> Iterator[Race]:
     frames = {
         size: inputs.resized(pictures[: 3 if size[0] > 4000 else None], size) for size in SIZES
     }
-    for layout in (Layout.load("4k"), Layout.load("50k"), spiral(200_000), spiral(500_000)):
+    for layout in (Layout.load("4k"), Layout.load("50k"), _enlarged(200_000), _enlarged(500_000)):
         cortex = Cortex(Retina(layout, Cpu()))
         jobs = {"{}x{}".format(*size): _job(cortex, frames[size]) for size in reversed(SIZES)}
         yield f"{len(layout):,} nodes", jobs

@@ -22,6 +22,8 @@ VERBS = {
     "calibrate": "measure a network camera's speeds, signs and delays by moving it",
     "jog": "steer a running head from the keyboard",
     "build": "grow a new retina",
+    "import": "convert a retina of RetinaVision or RetinaCUDA",
+    "show": "draw a retina, or what it makes of a picture",
     "train": "train a network",
     "evaluate": "score tracking, search and exploration beside their rivals",
     "bench": "time the retina beside its peers",

@@ -10,7 +10,7 @@ from typing import Any
 
 import cv2
 
-from retina_ros.benchmark import cpu, gpu, inputs, scaling, timing
+from retina_ros.benchmark import cpu, features, gpu, inputs, scaling, timing
 from retina_ros.cli.files import check_output, write_output
 from retina_ros.retina import Retina
 
@@ -38,12 +38,14 @@ def run(arguments: argparse.Namespace) -> None:
         "frames": origin,
         "auto": best.backend.description,
     }
-    races = cpu.races(pictures)
+    races = itertools.chain(
+        cpu.races(pictures), features.races(Retina.load("50k", "cpu"), pictures)
+    )
     if arguments.scaling:
         races = itertools.chain(races, scaling.races(pictures))
     if best.backend.name == "cuda":
         report["gpu_difference_grey_levels"] = gpu.difference(best, pictures[0])
-        races = itertools.chain(races, gpu.races(best, pictures))
+        races = itertools.chain(races, gpu.races(best, pictures), features.races(best, pictures))
     print("\n".join(f"{key}: {value}" for key, value in report.items()))
     print(f"\n{'':26}{'median ms':>10}{'p99 ms':>10}{'speed':>9}")
     results = report["results"] = {}

@@ -155,7 +155,7 @@ def _write_vector(vector: ImageVector, message: Any) -> None:
     _put(vector, message, ("retina_id", "scale", "encoding"))
     _put(vector.camera, message.camera, _PINHOLE)
     message.fixation_x, message.fixation_y = vector.fixation
-    _fill(message, "data", vector.samples)
+    _fill(message, "data", np.ascontiguousarray(vector.samples).view(np.uint8))
 
 
 def _read_vector(header: Header, message: Any) -> ImageVector:
@@ -176,9 +176,8 @@ def _read_vector(header: Header, message: Any) -> ImageVector:
 
 def _write_geometry(value: Geometry, message: Any) -> None:
     message.retina_id = value.layout.id
-    _put(value.layout, message, ("sigma_per_spacing", "width_per_spacing"))
-    _fill(message, "centres", value.layout.centres)
-    _fill(message, "spacings", value.layout.spacings)
+    for name in ("centres", "spacings", "sigma_per_spacing", "width_per_spacing"):
+        _fill(message, name, getattr(value.layout, name))
 
 
 def _read_geometry(header: Header, message: Any) -> Geometry:

@@ -14,8 +14,9 @@ from retina_ros.nodes.base import BaseNode
 from retina_ros.nodes.bus import Input
 from retina_ros.nodes.frame_input import FrameInput
 from retina_ros.nodes.parameters import FOV, RETINA, Parameter
+from retina_ros.nodes.responses import Responses
 from retina_ros.retina import Cortex, Retina
-from retina_ros.retina.cortex import LAYOUTS
+from retina_ros.retina.cortex import LAYOUTS, MAX_OVERLAP
 from retina_ros.retina.eye import Eye
 from retina_ros.retina.kernels import BACKENDS, MAX_THREADS
 from retina_ros.retina.records import Frame, Pinhole
@@ -33,7 +34,10 @@ class RetinaNode(BaseNode):
         ),
         Parameter("backend", "auto", "Where the kernels run", choices=BACKENDS),
         Parameter("threads", 2, "CPU threads that sample a frame", (1, MAX_THREADS)),
-        Parameter("cortex", "compact", "Layout of cortex/image", choices=LAYOUTS),
+        Parameter("cortex", "compact", "The map of every cortical picture", choices=LAYOUTS),
+        Parameter(
+            "overlap", 0.0, "How far each hemifield passes the meridian, in radii", (0, MAX_OVERLAP)
+        ),
         dataclasses.replace(FOV, description=f"{FOV.description}, while there is no camera_info"),
     )
 
@@ -44,7 +48,7 @@ class RetinaNode(BaseNode):
             settings.retina, settings.backend, settings.threads, settings.scale or 1
         )
         self._eye = Eye(retina, fit=not settings.scale)
-        self._cortex = Cortex(retina, settings.cortex)
+        self._cortex = Cortex(retina, settings.cortex, settings.overlap)
         for channels in (1, 3, 4):
             samples = retina.sample(np.zeros((1, 1, channels), np.uint8), (0, 0))
             self._cortex.render(samples[:, :3])
@@ -55,6 +59,7 @@ class RetinaNode(BaseNode):
         self._vectors = self.output("imagevector", messages.IMAGE_VECTOR)
         self._cortices = self.output("cortex/image", messages.IMAGE, depth=2)
         self._backprojections = self.output("backprojection/image", messages.IMAGE, depth=1)
+        self._responses = Responses(self, self._cortex)
         self.output(
             "retina/geometry", messages.GEOMETRY, 1, durability=DurabilityPolicy.TRANSIENT_LOCAL
         ).publish(messages.Geometry(self.stamp(), retina.layout), always=True)
@@ -64,11 +69,16 @@ class RetinaNode(BaseNode):
         )
         FrameInput(self, self._on_frame)
 
+    def stop(self) -> None:
+        """Drop any tables that are yet to be built."""
+        self._responses.close()
+
     def _on_info(self, info: CameraInfo) -> None:
         self._calibrated = info.camera
 
     def _on_frame(self, frame: Frame) -> None:
-        if not (self._vectors.wanted or self._cortices.wanted or self._backprojections.wanted):
+        outputs = self._vectors, self._cortices, self._backprojections, self._responses
+        if not any(output.wanted for output in outputs):
             return
         vector = self._eye.see(frame, self._camera(*frame.pixels.shape[1::-1]))
         self._vectors.publish(vector)
@@ -78,6 +88,7 @@ class RetinaNode(BaseNode):
         ):
             if output.wanted:
                 output.publish(Frame(frame.header, render(vector.samples), vector.encoding))
+        self._responses.publish(self._eye.retina, frame, vector)
 
     def _camera(self, width: int, height: int) -> Pinhole:
         if known := self._calibrated:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -127,9 +128,11 @@ class ImageVector:
     scale: float
     fixation: tuple[int, int]
     camera: Pinhole
-    samples: NDArray[np.uint8]  # N×3 in BGR order, or N×1 in grey
+    samples: NDArray[Any]  # uint8: N×3 in BGR order, or N×1 in grey. Signed responses are float32
 
     @property
     def encoding(self) -> str:
         """The name that sensor_msgs gives to such samples."""
+        if self.samples.dtype == np.float32:
+            return f"32FC{self.samples.shape[1]}"
         return "mono8" if self.samples.shape[1] == 1 else "bgr8"

@@ -17,7 +17,6 @@ from retina_ros.retina.tables import WindowTable
 
 MIN_SCALE, MAX_SCALE = 0.01, 16.0
 
-_MIN_SIGMA = 0.4  # px; a shrunken fovea then interpolates between pixels
 _MAX_WEIGHTS = 2_000_000_000
 _FAR = 2**30  # px; no fixation beyond this sees any frame
 
@@ -33,15 +32,13 @@ class Retina:
         if not MIN_SCALE <= scale <= MAX_SCALE:
             raise ValueError(f"scale must be {MIN_SCALE} to {MAX_SCALE:g}, not {scale}")
         self.layout, self.backend, self.scale = layout, backend, scale
-        spacings = layout.spacings.astype(float) * scale
-        widths = np.maximum(3, np.ceil(layout.width_per_spacing * spacings))
+        self.sigmas, widths = layout.fields(scale)
         if self.radius + widths.max() > MAX_RADIUS or (widths**2).sum() > _MAX_WEIGHTS:
             raise ValueError(
                 f"at scale {scale} this retina passes the limits of {2 * MAX_RADIUS} px across "
                 f"and {_MAX_WEIGHTS:,} weights"
             )
         self.centres: NDArray[np.float64] = layout.centres.astype(float) * scale
-        self.sigmas = np.maximum(_MIN_SIGMA, layout.sigma_per_spacing * spacings)
         self.widths: NDArray[np.int32] = widths.astype(np.int32)
         for array in (self.centres, self.sigmas, self.widths):
             array.flags.writeable = False
@@ -77,15 +74,15 @@ class Retina:
         The fixation (x, y) is rounded to a whole pixel, and may lie anywhere. Fields are
         renormalised where they cross the frame's edge, and give 0 outside it.
         """
-        frame = self._frame(frame)
+        frame = self.as_frame(frame)
         vector = self.backend.empty(frame, (len(self), frame.shape[2]), np.float32)
-        self._sample(frame, *_whole_pixel(fixation), vector)
+        self._sample(frame, *whole_pixel(fixation), vector)
         return vector
 
     def sample_batch(self, frames: Sequence[Any], fixations: Sequence[Sequence[float]]) -> Any:
         """Sample B frames at B fixations into B×N×C. One frame or one fixation serves for all."""
-        arrays = [self._frame(frame) for frame in frames]
-        points = [_whole_pixel(fixation) for fixation in fixations]
+        arrays = [self.as_frame(frame) for frame in frames]
+        points = [whole_pixel(fixation) for fixation in fixations]
         count = max(len(arrays), len(points))
         if not count or {len(arrays), len(points)} - {1, count}:
             raise ValueError(f"cannot pair {len(arrays)} frames with {len(points)} fixations")
@@ -113,11 +110,11 @@ class Retina:
         Cpu().spreader(self._windows(1))(np.zeros((len(self), 1)), np.empty_like(heat, "u1"), heat)
         return heat
 
-    def holes(self) -> int:
-        """Count the pixels that no field covers, out to one node spacing inside the rim."""
+    def holes(self) -> NDArray[np.bool_]:
+        """Mark the square's pixels that no field covers, out to one node spacing inside the rim."""
         offsets = np.arange(self.size, dtype=np.float32) - self.size // 2
         rim = self.radius - float(self.layout.spacings.max()) * self.scale
-        return int(np.sum((self.heat_map() == 0) & (np.hypot(offsets[:, None], offsets) <= rim)))
+        return (self.heat_map() == 0) & (np.hypot(offsets[:, None], offsets) <= rim)
 
     def as_vector(self, vector: Any) -> Any:
         """Check that an array is an imagevector of this retina, and view it as N×C."""
@@ -131,7 +128,8 @@ class Retina:
             )
         return vector
 
-    def _frame(self, frame: Any) -> Any:
+    def as_frame(self, frame: Any) -> Any:
+        """Check that an array is a frame, and view it as H×W×C."""
         frame = self.backend.array(frame)
         if frame.dtype != np.uint8:
             raise TypeError(f"a frame must be an array of uint8, not {frame.dtype}")
@@ -153,7 +151,8 @@ class Retina:
         return self.backend.spreader(self._windows(1))
 
 
-def _whole_pixel(fixation: Sequence[float]) -> tuple[int, int]:
+def whole_pixel(fixation: Sequence[float]) -> tuple[int, int]:
+    """Check a fixation, and round it."""
     if len(fixation) != 2 or not (abs(fixation[0]) < _FAR and abs(fixation[1]) < _FAR):
         raise ValueError(f"a fixation is a finite pixel (x, y), not {fixation}")
     return math.floor(fixation[0] + 0.5), math.floor(fixation[1] + 0.5)

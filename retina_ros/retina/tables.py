@@ -81,34 +81,41 @@ def _corners(centres: NDArray[np.float64], widths: NDArray[Any]) -> NDArray[np.i
 
 @dataclass(frozen=True)
 class GatherTable:
-    """For each output, a short list of nodes with weights that sum to 1 (or an empty list)."""
+    """For each output, a short list of nodes, and their weights under each of K kernels."""
 
     starts: NDArray[np.int32]  # where each output's list starts, then their total length
     nodes: NDArray[np.int32]
-    weights: NDArray[np.float32]
+    weights: NDArray[np.float32]  # a row of K for each of `nodes`
 
     @classmethod
-    def build(
-        cls,
-        outputs: NDArray[np.int64],
-        nodes: NDArray[np.int64],
-        weights: NDArray[np.float64],
-        count: int,
-    ) -> GatherTable:
+    def means(cls, outputs: Any, nodes: Any, weights: Any, count: int) -> GatherTable:
         """Tabulate `count` weighted means from (output, node, weight) entries in any order."""
-        order = np.argsort(outputs, kind="stable")
-        outputs, nodes, weights = outputs[order], nodes[order], weights[order]
+        totals = np.bincount(outputs, weights, count)
+        return cls.sums(outputs, nodes, (weights / totals[outputs])[:, None], count)
+
+    @classmethod
+    def sums(cls, outputs: Any, nodes: Any, weights: Any, count: int) -> GatherTable:
+        """Tabulate `count` weighted sums from (output, node, K weights) entries in any order."""
         lengths = np.bincount(outputs, minlength=count)
         starts = np.append(0, np.cumsum(-(-lengths // TAPS) * TAPS))
-        slots = np.arange(len(outputs)) + (starts[:-1] - np.cumsum(lengths) + lengths)[outputs]
+        order = np.argsort(outputs, kind="stable")
+        slots = np.empty_like(order)
+        slots[order] = np.arange(len(order)) + np.repeat(
+            starts[:-1] - np.cumsum(lengths) + lengths, lengths
+        )
         table = cls(
             starts.astype(np.int32),
             np.zeros(starts[-1], np.int32),
-            np.zeros(starts[-1], np.float32),
+            np.zeros((starts[-1], weights.shape[1]), np.float32),
         )
-        table.nodes[slots] = nodes
-        table.weights[slots] = weights / np.bincount(outputs, weights, count)[outputs]
+        table.nodes[slots], table.weights[slots] = nodes, weights
         return table
+
+    @classmethod
+    def rows(cls, nodes: Any, weights: Any) -> GatherTable:
+        """Tabulate a weighted mean for each row of two arrays of one shape."""
+        count, taps = nodes.shape
+        return cls.means(np.arange(count).repeat(taps), nodes.ravel(), weights.ravel(), count)
 
 
 def crop(frame: Any, x: int, y: int, reach: int) -> tuple[Any, int, int]:

@@ -11,12 +11,12 @@ from collections.abc import Callable
 import numba
 import numpy as np
 from numpy.typing import NDArray
-from scipy.spatial import Delaunay, KDTree
 
-from retina_ros.retina.layout import MAX_NODES, MIN_NODES, Layout
+from retina_ros.retina.layout import MAX_NODES, MIN_NODES, Layout, spacings_of
 
 ITERATIONS = 20_000
 FOVEA = 0.1
+TRANSLATIONS = ("radial", "horizontal-vertical", "composite")
 
 _MAX_DILATION = 8.0
 _FIRST_RATE, _LAST_RATE = 0.1, 0.0005
@@ -30,6 +30,7 @@ def self_organise(
     seed: int = 0,
     iterations: int = ITERATIONS,
     fovea: float = FOVEA,
+    translations: str = TRANSLATIONS[0],
     progress: Callable[[int], object] | None = None,
 ) -> Layout:
     """Grow a tessellation. `progress` is told how many more iterations have been done."""
@@ -39,6 +40,8 @@ def self_organise(
         raise ValueError(f"the fovea is 0.01 to 0.9 of the radius, not {fovea}")
     if not 1 <= iterations <= 10_000_000:
         raise ValueError(f"iterations must be 1 to 10,000,000, not {iterations:,}")
+    if translations not in TRANSLATIONS:
+        raise ValueError(f"unknown translations '{translations}': choose {', '.join(TRANSLATIONS)}")
     if seed < 0:
         raise ValueError(f"the seed must not be negative, and is {seed}")
     rng = np.random.default_rng(seed)
@@ -48,7 +51,7 @@ def self_organise(
         rates = np.interp(done, [0.25, 1], [_FIRST_RATE, _LAST_RATE])
         dilations = _MAX_DILATION ** rng.uniform(-1, 1, len(done))
         turns = dilations * np.exp(2j * np.pi * rng.random(len(done)))
-        points = _learn(points, turns, _scatter(rng, fovea, len(done)), rates)
+        points = _learn(points, turns, _shifts(rng, translations, fovea, len(done)), rates)
         if progress:
             progress(len(done))
     return layout_of(np.column_stack([points.real, points.imag]))
@@ -57,15 +60,30 @@ def self_organise(
 def layout_of(points: NDArray[np.float64]) -> Layout:
     """Sort N×2 points by eccentricity and scale them to a foveal spacing of one pixel."""
     points = points[np.argsort(np.hypot(*points.T), kind="stable")]
-    spacings = KDTree(points).query(points, k=6)[0][:, 1:].mean(axis=1)
+    spacings = spacings_of(points)
     pixel = spacings[:20].min()
     return Layout(points / pixel, spacings / pixel)
 
 
-def regularity(layout: Layout) -> float:
-    """Return the share of nodes that have exactly six Delaunay neighbours."""
-    starts, _ = Delaunay(layout.centres).vertex_neighbor_vertices
-    return float(np.mean(np.diff(starts) == 6))
+def with_paper_fields(layout: Layout, sigma_base: float, sigma_ratio: float) -> Layout:
+    """Size the fields as the 2019 paper does: width ceil(d·base/ratio), and sigma ratio·width."""
+    if not (0.05 <= sigma_base <= 10 and 0.1 <= sigma_ratio <= 0.9):
+        raise ValueError(
+            f"sigma_base ({sigma_base}) must be 0.05 to 10, "
+            f"and sigma_ratio ({sigma_ratio}) 0.1 to 0.9"
+        )
+    widths = np.ceil(layout.spacings.astype(float) * sigma_base / sigma_ratio)
+    return Layout.of_fields(layout.centres, sigma_ratio * widths, widths)
+
+
+def _shifts(
+    rng: np.random.Generator, translations: str, fovea: float, count: int
+) -> NDArray[np.complex128]:
+    """Return each iteration's shift. The 2003 paper's composite has 0.066 to 0.2."""
+    if translations == "radial":
+        return _scatter(rng, fovea, count)
+    square = rng.uniform(-fovea, fovea, count) + 1j * rng.uniform(-fovea, fovea, count)
+    return _scatter(rng, fovea, count) + square / 3 if translations == "composite" else square
 
 
 def _scatter(rng: np.random.Generator, radius: float, count: int) -> NDArray[np.complex128]:

@@ -46,4 +46,4 @@ def _table(retina: Retina, side: int) -> GatherTable:
     pixels, nodes = np.divmod(np.unique(np.concatenate(pairs)), len(places))
     sigmas = 0.5 * np.maximum(retina.layout.spacings[nodes] * per_pixel, 1)
     weights = np.exp(-0.5 * ((grid[pixels] - places[nodes]) ** 2).sum(axis=1) / sigmas**2) + 1e-9
-    return GatherTable.build(pixels, nodes, weights, side * side)
+    return GatherTable.means(pixels, nodes, weights, side * side)

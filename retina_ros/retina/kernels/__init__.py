@@ -55,11 +55,13 @@ def _test_pattern(backend: Backend) -> dict[str, NDArray[Any]]:
     widths = rng.integers(3, 18, count, np.int32)
     windows = WindowTable.build(rng.uniform(-40, 40, (count, 2)), widths / 4.8, widths)
     outputs, nodes = rng.integers(0, count, (2, 5 * count))
-    lists = GatherTable.build(outputs, nodes, rng.uniform(0.1, 1, 5 * count), count)
+    lists = GatherTable.means(outputs, nodes, rng.uniform(0.1, 1, 5 * count), count)
+    filters = GatherTable.sums(outputs, nodes, rng.uniform(-1, 1, (5 * count, 3)), count)
     vector = rng.uniform(0, 255, (count, 3)).astype(np.float32)
     samples, means = np.empty((count, 3), np.float32), np.empty((count, 3), np.uint8)
     image = np.empty((2 * windows.reach, 2 * windows.reach, 3), np.uint8)
     backend.sampler(windows)(rng.integers(0, 256, (60, 80, 3), np.uint8), 30, 25, samples)
     backend.spreader(windows)(vector, image)
     backend.gatherer(lists)(vector, means)
-    return {"sampling": samples, "back-projection": image, "cortex": means}
+    backend.gatherer(filters)(vector[:, :2], sums := np.empty((count, 3, 2), np.float32))
+    return {"sampling": samples, "back-projection": image, "cortex": means, "filter": sums}

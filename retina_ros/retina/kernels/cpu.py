@@ -37,6 +37,10 @@ class Cpu:
         """Return a new array for results."""
         return np.empty(shape, dtype)
 
+    def beside(self, like: Any, array: NDArray[Any]) -> Any:
+        """Return a NumPy array in the memory that holds `like`."""
+        return array
+
     def sampler(self, table: WindowTable) -> Callable[..., None]:
         """Return a function of (H×W×C frame, x, y, N×C result)."""
         from retina_ros.retina.kernels import cpu_sample
@@ -73,12 +77,15 @@ class Cpu:
         return spread
 
     def gatherer(self, table: GatherTable) -> Callable[..., None]:
-        """Return a function of (N×C vector, result)."""
+        """Return a function of (N×C vector, uint8 or float32 result)."""
         from retina_ros.retina.kernels import cpu_project
 
-        def gather(vector: NDArray[Any], out: NDArray[np.uint8]) -> None:
-            kernel = cpu_project.gather(vector.shape[1])
-            kernel(_floats(vector), table.starts, table.nodes, table.weights, out.reshape(-1))
+        tables = (table.starts, table.nodes, table.weights.reshape(-1))
+
+        def gather(vector: NDArray[Any], out: NDArray[Any]) -> None:
+            rounded = out.dtype == np.uint8
+            kernel = cpu_project.gather(vector.shape[1], table.weights.shape[1], rounded)
+            kernel(_floats(vector), *tables, out.reshape(-1))
 
         return gather
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
+from typing import Any
 
 import numba
 import numpy as np
@@ -19,27 +20,34 @@ _PAIR_LANES, _GROUP_LANES = 2 * CELL, _GROUP * CELL
 
 
 @functools.cache
-def gather(channels: int) -> Callable[..., None]:
-    """Return the gather kernel for 1 to 4 channels."""
+def gather(channels: int, kernels: int, rounded: bool) -> Callable[..., None]:
+    """Return the gather kernel for 1 to 4 channels. It writes bytes if `rounded`, else floats."""
+    lanes = kernels * channels
+    value_lanes = simd.pattern(lane % channels for lane in range(lanes))
+    weight_lanes = simd.pattern(lane // channels for lane in range(lanes))
 
-    @simd.compiled_for(channels)
+    @simd.compiled_for(channels, kernels, rounded)
     def run(
         values: NDArray[np.float32],
         starts: NDArray[np.int32],
         nodes: NDArray[np.int32],
         weights: NDArray[np.float32],
-        out: NDArray[np.uint8],
+        out: NDArray[Any],
     ) -> None:
         for output in range(len(starts) - 1):
-            total = simd.splat(np.float32(0), channels)
+            total = simd.splat(np.float32(0), lanes)
             tap = starts[output]
             while tap < starts[output + 1]:
                 for step in range(TAPS):
                     at = numba.uintp(tap + step)
                     value = simd.load(values, nodes[at] * channels, channels)
-                    total += value * simd.splat(weights[at], channels)
+                    weight = simd.load(weights, (tap + step) * kernels, kernels)
+                    total += simd.shuffle(value, value_lanes) * simd.shuffle(weight, weight_lanes)
                 tap += TAPS
-            simd.store(out, output * channels, simd.to_bytes(total))
+            if rounded:
+                simd.store(out, output * lanes, simd.to_bytes(total))
+            else:
+                simd.store(out, output * lanes, total)
 
     return run
 

@@ -55,6 +55,10 @@ class Cuda:
         """Return a new array for results, in the memory that holds `like`."""
         return (np if isinstance(like, np.ndarray) else self._cupy).empty(shape, dtype)
 
+    def beside(self, like: Any, array: NDArray[Any]) -> Any:
+        """Return a NumPy array in the memory that holds `like`."""
+        return array if isinstance(like, np.ndarray) else self._cupy.asarray(array)
+
     def sampler(self, table: WindowTable) -> Callable[..., None]:
         """Return a function of (H×W×C frame, x, y, N×C result)."""
         tables = self._upload_windows(table)
@@ -91,11 +95,12 @@ class Cuda:
         return lambda vector, out: self._run(launch, vector, np.float32, out)
 
     def gatherer(self, table: GatherTable) -> Callable[..., None]:
-        """Return a function of (N×C vector, result)."""
+        """Return a function of (N×C vector, uint8 or float32 result)."""
         tables = [self._cupy.asarray(part) for part in (table.starts, table.nodes, table.weights)]
 
         def launch(values: Any, result: Any) -> None:
-            self._launch("gather", result.size, values.shape[1], values, *tables, result)
+            form = map(np.int32, (table.weights.shape[1], result.dtype == np.uint8))
+            self._launch("gather", result.size, values.shape[1], *form, values, *tables, result)
 
         return lambda vector, out: self._run(launch, vector, np.float32, out)
 

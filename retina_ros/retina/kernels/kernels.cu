@@ -75,16 +75,18 @@ extern "C" __global__ void normalise(
     cell[channels] = 0.0f;
 }
 
-// One thread for each output and channel.
+// One thread for each output, kernel and channel. `out` holds bytes if `rounded`, else floats.
 extern "C" __global__ void gather(
-    int count, int channels, const float* __restrict__ values, const int* __restrict__ starts,
-    const int* __restrict__ nodes, const float* __restrict__ weights,
-    unsigned char* __restrict__ out) {
+    int count, int channels, int kernels, int rounded, const float* __restrict__ values,
+    const int* __restrict__ starts, const int* __restrict__ nodes,
+    const float* __restrict__ weights, void* __restrict__ out) {
     const int index = thread_index();
     if (index >= count) return;
-    const int output = index / channels, channel = index % channels;
+    const int channel = index % channels, kernel = index / channels % kernels;
+    const int output = index / channels / kernels;
     float total = 0.0f;
-    for (int tap = starts[output]; tap < starts[output + 1]; ++tap)
-        total += weights[tap] * values[nodes[tap] * channels + channel];
-    out[index] = to_byte(total);
+    for (long long tap = starts[output]; tap < starts[output + 1]; ++tap)
+        total += weights[tap * kernels + kernel] * values[nodes[tap] * channels + channel];
+    if (rounded) ((unsigned char*)out)[index] = to_byte(total);
+    else ((float*)out)[index] = total;
 }

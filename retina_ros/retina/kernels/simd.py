@@ -36,12 +36,12 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, vector, ir.VectorType(lane, vector.lanes))
 
 
-def compiled_for(channels: int, allocates: bool = False) -> Callable[[Any], Any]:
-    """Compile a kernel that closes over a number of channels, and keep it on disk."""
+def compiled_for(*constants: int, allocates: bool = False) -> Callable[[Any], Any]:
+    """Compile a kernel that closes over some constants, and keep it on disk."""
 
     def decorate(function: Any) -> Any:
         # Numba names machine code after the function, so cached namesakes could be mixed up.
-        function.__qualname__ += f"_{channels}"
+        function.__qualname__ += "".join(f"_{constant}" for constant in constants)
         return njit(cache=True, nogil=True, error_model="numpy", _nrt=allocates)(function)
 
     return decorate

@@ -1,0 +1,1 @@
+"""What `retina show` draws."""

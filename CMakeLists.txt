@@ -2,7 +2,7 @@
 cmake_minimum_required(VERSION 3.20)
 project(retina_ros LANGUAGES NONE)
 
-install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY config launch urdf DESTINATION share/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)
 
 include(cmake/ros_wheels.cmake)
 if(SKBUILD AND NOT ROS_WHEELS AND NOT AMENT_PACKAGE_IMPORTS)
@@ -15,6 +15,7 @@ enable_language(C CXX)
 find_package(ament_cmake REQUIRED)
 find_package(ament_cmake_python REQUIRED)
 find_package(rosidl_default_generators REQUIRED)
+find_package(builtin_interfaces REQUIRED)
 find_package(std_msgs REQUIRED)
 if(ROS_WHEELS)
   find_package(service_msgs REQUIRED)
@@ -22,7 +23,7 @@ if(ROS_WHEELS)
 endif()
 
 file(GLOB messages RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS msg/*.msg srv/*.srv)
-rosidl_generate_interfaces(${PROJECT_NAME} ${messages} DEPENDENCIES std_msgs)
+rosidl_generate_interfaces(${PROJECT_NAME} ${messages} DEPENDENCIES builtin_interfaces std_msgs)
 
 # Makes an executable that runs `retina` with these words ahead of its own arguments.
 function(install_launcher name words destination)
@@ -43,7 +44,7 @@ else()
     PATTERN __pycache__ EXCLUDE PATTERN *.pyc EXCLUDE PATTERN *.nb[ic] EXCLUDE)
 endif()
 install_launcher(retina "" lib/${PROJECT_NAME})
-foreach(node camera retina tracker saliency gaze pan_tilt classifier recorder player)
+foreach(node camera retina tracker saliency gaze pan_tilt classifier recorder player viewer)
   install_launcher(${node}_node "run ${node}" lib/${PROJECT_NAME})
 endforeach()
 

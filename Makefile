@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-BUILD_INPUTS := pyproject.toml package.xml CMakeLists.txt $(wildcard cmake/* config/* launch/*.py msg/* srv/*)
+BUILD_INPUTS := pyproject.toml package.xml CMakeLists.txt $(wildcard cmake/* config/* launch/*.py msg/* srv/* urdf/*)
 
 unexport _ROS_WHEELS_BOOTSTRAP_COMPLETE
 ifeq ($(shell uname -sm),Linux x86_64)

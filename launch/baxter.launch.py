@@ -1,7 +1,9 @@
 """One of Baxter's wrist cameras follows a target. See docs/baxter.md."""
 
-from launch import LaunchContext, LaunchDescription
-from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from collections.abc import Mapping
+
+from launch import LaunchDescription
+from launch.actions import DeclareLaunchArgument
 from launch_ros.actions import Node
 
 from retina_ros.nodes import GAZE_NODES, launching
@@ -9,8 +11,7 @@ from retina_ros.nodes import GAZE_NODES, launching
 _PARAMETERS = launching.HARDWARE
 
 
-def _nodes(context: LaunchContext) -> list[Node]:
-    arguments = context.launch_configurations
+def _nodes(arguments: Mapping[str, str]) -> list[Node]:
     fixed = {"head": "baxter", "limb": arguments["limb"]}
     return launching.nodes(
         arguments,
@@ -22,14 +23,9 @@ def _nodes(context: LaunchContext) -> list[Node]:
 
 def generate_launch_description() -> LaunchDescription:
     """Describe the nodes."""
-    return LaunchDescription(
-        [
-            DeclareLaunchArgument(
-                "limb", choices=["left", "right"], description="The wrist to move"
-            ),
-            *launching.parameter_arguments(_PARAMETERS),
-            launching.explore_argument(),
-            *launching.common_arguments(),
-            OpaqueFunction(function=_nodes),
-        ]
+    return launching.describe(
+        _nodes,
+        DeclareLaunchArgument("limb", choices=["left", "right"], description="The wrist to move"),
+        *launching.parameter_arguments(_PARAMETERS),
+        launching.explore_argument(),
     )

@@ -1,7 +1,8 @@
 """Look at whatever is salient: in the simulator, or with only the eye on your camera's topic."""
 
-from launch import LaunchContext, LaunchDescription
-from launch.actions import OpaqueFunction
+from collections.abc import Mapping
+
+from launch import LaunchDescription
 from launch_ros.actions import Node
 
 from retina_ros.nodes import environment, launching
@@ -9,8 +10,7 @@ from retina_ros.nodes import environment, launching
 _PARAMETERS = ("scene", "method", "follow")
 
 
-def _nodes(context: LaunchContext) -> list[Node]:
-    arguments = context.launch_configurations
+def _nodes(arguments: Mapping[str, str]) -> list[Node]:
     names, options = ["retina", "saliency", "gaze"], {}
     if arguments["track"] == "true" or arguments["follow"]:
         names.append("tracker")
@@ -27,13 +27,11 @@ def _nodes(context: LaunchContext) -> list[Node]:
 
 def generate_launch_description() -> LaunchDescription:
     """Describe the nodes."""
-    return LaunchDescription(
-        [
-            *launching.camera_arguments(""),
-            *launching.parameter_arguments(_PARAMETERS),
-            launching.switch("track", False, "Also run the tracker, and pursue what it finds"),
-            launching.switch("localhost", True, "Keep the simulator's commands on this machine"),
-            *launching.common_arguments(),
-            OpaqueFunction(function=_nodes),
-        ]
+    return launching.describe(
+        _nodes,
+        *launching.camera_arguments(""),
+        *launching.parameter_arguments(_PARAMETERS),
+        launching.switch("track", False, "Also run the tracker, and pursue what it finds"),
+        launching.switch("localhost", True, "Keep the simulator's commands on this machine"),
+        viewer=True,
     )

@@ -1,9 +1,10 @@
 """Play a bag, in simulated time, to the tracker and gaze. No head is started."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
-from launch import LaunchContext, LaunchDescription
-from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch import LaunchDescription
+from launch.actions import DeclareLaunchArgument
 from launch_ros.actions import Node
 
 from retina_ros.data.bag import Bag
@@ -13,8 +14,7 @@ from retina_ros.retina import Layout
 _PARAMETERS = ("topic", "loop", "speed", "follow", "model")
 
 
-def _nodes(context: LaunchContext) -> list[Node]:
-    arguments = context.launch_configurations
+def _nodes(arguments: Mapping[str, str]) -> list[Node]:
     bag, topic = Bag(Path(arguments["bag"]).expanduser(), print), arguments["topic"]
     names = ["player", "tracker", "gaze"]
     if not bag.plays_vectors(topic):
@@ -30,11 +30,9 @@ def _nodes(context: LaunchContext) -> list[Node]:
 
 def generate_launch_description() -> LaunchDescription:
     """Describe the nodes."""
-    return LaunchDescription(
-        [
-            DeclareLaunchArgument("bag", description="A cortical bag, or a camera's"),
-            *launching.parameter_arguments(_PARAMETERS),
-            *launching.common_arguments(use_sim_time=True),
-            OpaqueFunction(function=_nodes),
-        ]
+    return launching.describe(
+        _nodes,
+        DeclareLaunchArgument("bag", description="A cortical bag, or a camera's"),
+        *launching.parameter_arguments(_PARAMETERS),
+        use_sim_time=True,
     )

@@ -1,7 +1,9 @@
 """Two ros2_control joints turn your camera after a target. See docs/ros2-control.md."""
 
-from launch import LaunchContext, LaunchDescription
-from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from collections.abc import Mapping
+
+from launch import LaunchDescription
+from launch.actions import DeclareLaunchArgument
 from launch_ros.actions import Node
 
 from retina_ros.nodes import GAZE_NODES, launching
@@ -17,8 +19,7 @@ _PARAMETERS = (
 )
 
 
-def _nodes(context: LaunchContext) -> list[Node]:
-    arguments = context.launch_configurations
+def _nodes(arguments: Mapping[str, str]) -> list[Node]:
     fixed = {"head": "ros2_control", "controller": arguments["controller"]}
     topics = launching.camera_topics(arguments["image"], arguments["camera_info"])
     return launching.nodes(
@@ -31,16 +32,13 @@ def _nodes(context: LaunchContext) -> list[Node]:
 
 def generate_launch_description() -> LaunchDescription:
     """Describe the nodes."""
-    return LaunchDescription(
-        [
-            DeclareLaunchArgument("controller", description="The name of a running controller"),
-            DeclareLaunchArgument(
-                "joint_states", default_value="/joint_states", description="The robot's joints"
-            ),
-            *launching.camera_arguments(),
-            *launching.parameter_arguments(_PARAMETERS),
-            launching.explore_argument(),
-            *launching.common_arguments(),
-            OpaqueFunction(function=_nodes),
-        ]
+    return launching.describe(
+        _nodes,
+        DeclareLaunchArgument("controller", description="The name of a running controller"),
+        DeclareLaunchArgument(
+            "joint_states", default_value="/joint_states", description="The robot's joints"
+        ),
+        *launching.camera_arguments(),
+        *launching.parameter_arguments(_PARAMETERS),
+        launching.explore_argument(),
     )

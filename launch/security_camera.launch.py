@@ -1,7 +1,9 @@
 """A network pan-tilt camera follows a target. See docs/security-camera.md."""
 
-from launch import LaunchContext, LaunchDescription
-from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from collections.abc import Mapping
+
+from launch import LaunchDescription
+from launch.actions import DeclareLaunchArgument
 from launch_ros.actions import Node
 
 from retina_ros.nodes import GAZE_NODES, launching
@@ -20,8 +22,7 @@ _PARAMETERS = (
 )
 
 
-def _nodes(context: LaunchContext) -> list[Node]:
-    arguments = context.launch_configurations
+def _nodes(arguments: Mapping[str, str]) -> list[Node]:
     fixed = {
         "head": arguments["head"],
         "host": arguments["host"],
@@ -34,18 +35,15 @@ def _nodes(context: LaunchContext) -> list[Node]:
 
 def generate_launch_description() -> LaunchDescription:
     """Describe the nodes."""
-    return LaunchDescription(
-        [
-            DeclareLaunchArgument(
-                "head", choices=["onvif", "vapix", "visca"], description="The camera's protocol"
-            ),
-            DeclareLaunchArgument("host", description="Its name or address"),
-            DeclareLaunchArgument(
-                "source", default_value="", description="Its video's URL; empty asks the camera"
-            ),
-            *launching.parameter_arguments(_PARAMETERS),
-            launching.explore_argument(),
-            *launching.common_arguments(),
-            OpaqueFunction(function=_nodes),
-        ]
+    return launching.describe(
+        _nodes,
+        DeclareLaunchArgument(
+            "head", choices=["onvif", "vapix", "visca"], description="The camera's protocol"
+        ),
+        DeclareLaunchArgument("host", description="Its name or address"),
+        DeclareLaunchArgument(
+            "source", default_value="", description="Its video's URL; empty asks the camera"
+        ),
+        *launching.parameter_arguments(_PARAMETERS),
+        launching.explore_argument(),
     )

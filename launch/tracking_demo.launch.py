@@ -1,17 +1,17 @@
 """A simulated pan-tilt camera follows an orange ball."""
 
-from launch import LaunchContext, LaunchDescription
-from launch.actions import OpaqueFunction
+from collections.abc import Mapping
+
+from launch import LaunchDescription
 from launch_ros.actions import Node
 
-from retina_ros.nodes import NODES, environment, launching
+from retina_ros.nodes import GAZE_NODES, environment, launching
 
 
-def _nodes(context: LaunchContext) -> list[Node]:
-    arguments = context.launch_configurations
+def _nodes(arguments: Mapping[str, str]) -> list[Node]:
     return launching.nodes(
         arguments,
-        NODES,
+        GAZE_NODES,
         launching.given(arguments, ["scene"]),
         additional_env=environment.this_machine() if arguments["localhost"] == "true" else {},
     )
@@ -19,11 +19,9 @@ def _nodes(context: LaunchContext) -> list[Node]:
 
 def generate_launch_description() -> LaunchDescription:
     """Describe the demo."""
-    return LaunchDescription(
-        [
-            *launching.parameter_arguments(["scene"]),
-            launching.switch("localhost", True, "Keep the demo's commands on this machine"),
-            *launching.common_arguments(),
-            OpaqueFunction(function=_nodes),
-        ]
+    return launching.describe(
+        _nodes,
+        *launching.parameter_arguments(["scene"]),
+        launching.switch("localhost", True, "Keep the demo's commands on this machine"),
+        viewer=True,
     )

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import time
 import uuid
+from pathlib import Path
 
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
@@ -103,6 +104,13 @@ class Graph:
 
         self.wait(matching, lambda: publisher.publish(message), 0.1)
         return matching()[0]
+
+
+def guardian_waits(process):
+    """Whether a node's one child has started up, and sleeps on its pipe."""
+    pid = process.child.pid
+    (child,) = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    return "pipe" in Path(f"/proc/{child}/wchan").read_text()
 
 
 def image_message(bgr, encoding="bgr8", padding=0, big_endian=False):

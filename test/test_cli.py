@@ -30,10 +30,14 @@ def test_the_demo_tracks_and_makes_a_video(tmp_path):
 
 def test_ctrl_c_ends_the_demo_quietly(tmp_path):
     command = [*scenes.RETINA, "demo", "--seconds", "600"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, cwd=tmp_path) as demo:
-        assert any("the ball" in line or "without ROS" in line for line in demo.stderr)
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, cwd=tmp_path
+    ) as demo:
+        assert any(
+            "Watch at http://127.0.0.1:" in line or "without ROS" in line for line in demo.stdout
+        )
         demo.send_signal(signal.SIGINT)
-        assert "Traceback" not in demo.communicate(timeout=60)[1]
+        assert "Traceback" not in demo.communicate(timeout=60)[0]
     assert demo.returncode == 0
     assert not list(tmp_path.iterdir())
 

@@ -160,3 +160,20 @@ def test_real_videos(data, ours):
     scores = [score_video(path, {"": ours})[""] for path in (data / "tracking").glob("*.mp4")]
     assert len(scores) == 9
     assert np.mean([score["centre_in_box"] for score in scores]) >= 0.9
+
+
+def test_a_box_drawn_on_an_earlier_frame_is_caught_up_with(tracker, large):
+    eye = Eye(large)
+
+    def see(index):
+        frame = Frame(Header.at(1 + index / 30), picture((200 + 6 * index, 240)))
+        return tracker.track(eye.see(frame, CAMERA, (320, 240)))
+
+    for index in range(30):
+        see(index)
+    with pytest.raises(ValueError, match="no frame of the last 5 s"):
+        tracker.select(Box(212, 240, 40, 40), 0.5)
+    tracker.select(Box(212, 240, 40, 40), 1 + 2 / 30)
+    targets = [see(index) for index in range(30, 36)]
+    assert [target.found for target in targets] == [False] * 2 + [True] * 4
+    assert math.dist(targets[-1].box[:2], (410, 240)) < 3

@@ -153,6 +153,8 @@ def test_a_live_camera_gives_its_newest_frame_and_is_opened_again(monkeypatch):
         ("gain:=-1.0", "'gain' must be 0 to 50"),
         ("gain:=fast", "'gain' must be of type float"),
         ("head:=warp", "'head' must be sim or onvif"),
+        ("max_sped:=0.1", "'max_sped': did you mean 'max_speed'?"),
+        ("gaze:pan_max:=1", "the gaze node has no parameter 'pan_max'"),
     ],
 )
 def test_a_bad_parameter_is_refused_by_name(setting, cause):

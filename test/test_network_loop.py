@@ -16,6 +16,7 @@ from fake_servers import PASSWORD, USER, ViscaCamera, WebCamera, wait
 msg = pytest.importorskip("retina_ros.msg")
 
 from diagnostic_msgs.msg import DiagnosticArray
+from ros_graph import guardian_waits
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo
 from std_srvs.srv import SetBool
@@ -109,7 +110,7 @@ sys.exit(main(sys.argv[2:]))
 """
 
 
-@pytest.mark.parametrize("ending", ["SIGINT", "SIGTERM", "exception"])
+@pytest.mark.parametrize("ending", ["SIGINT", "SIGTERM", "SIGKILL", "exception"])
 def test_every_stop_case(graph, tmp_path, monkeypatch, ending):
     commands = graph.node.create_publisher(msg.PanTiltCommand, "pan_tilt/command", 1)
     clocks, on = graph.node.create_publisher(Clock, "/clock", 1), {"commands": True, "clock": True}
@@ -139,13 +140,16 @@ def test_every_stop_case(graph, tmp_path, monkeypatch, ending):
             enable.call_async(SetBool.Request(data=True))
             stops_in_time(graph, camera, (tmp_path / "hang").touch, feed)
             (tmp_path / "hang").unlink()
+        if ending == "SIGKILL":  # VISCA has no timeout, so this is the guardian's work
+            graph.wait(lambda: camera.moving, feed)
+            graph.wait(lambda: guardian_waits(node), feed)
         if ending == "exception":
             stops_in_time(graph, camera, (tmp_path / "raise").touch, feed)
         else:
             stops_in_time(
                 graph, camera, lambda: node.child.send_signal(signal.Signals[ending]), feed
             )
-        assert node.child.wait(30) == (ending == "exception")
+        assert node.child.wait(30) == {"exception": 1, "SIGKILL": -9}.get(ending, 0)
 
 
 def test_the_node_names_a_wrong_password_once(graph, monkeypatch):

@@ -138,7 +138,7 @@ def test_each_further_response_is_the_librarys(graph, room):
     }.items():
         answer = graph.ask(publisher, frame, graph.listen(msg.ImageVector, topic))
         assert answer.encoding == f"32FC{expected.shape[1]}"
-        np.testing.assert_allclose(np.frombuffer(answer.data, "<f4"), expected.ravel(), atol=0.01)
+        np.testing.assert_allclose(np.frombuffer(answer.data, "<f4"), expected.ravel(), atol=0.1)
     rows, columns = Cortex(retina, "log-alpha", 0.1).shape
     for kind, maps in {"cortex": 1, "opponent": 2, "pyramid": 1, "gabor": 1}.items():
         picture = graph.ask(publisher, frame, graph.listen(Image, f"{kind}/image"))

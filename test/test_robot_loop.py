@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -88,7 +89,7 @@ def test_ros2_control_holds_the_ball_and_stops(graph, interface):
     robot.holds_the_ball()
     robot.stops_in_time(lambda: robot.trouble("mute"))
     robot.trouble("none")
-    robot.stops_in_time(node.stop)
+    robot.stops_in_time(lambda: node.stop(signal.SIGKILL))
 
 
 def test_baxter_holds_the_ball_with_its_wrist_rolled_and_heeds_the_robot(baxter_messages, graph):

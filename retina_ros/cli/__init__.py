@@ -9,9 +9,11 @@ import sys
 from collections.abc import Sequence
 
 from retina_ros.cli import runtime
+from retina_ros.extras import remedy
 
 VERBS = {
     "demo": "follow an orange ball with a simulated pan-tilt camera",
+    "doctor": "say what is installed, and how to mend what is not",
     "run": "run ROS nodes in one process",
     "track": "track an orange ball, or anything you choose, through a video",
     "saliency": "write saliency maps and scan paths for pictures",
@@ -55,7 +57,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         )
         module.run(parser.parse_args(argv[:split], argparse.Namespace(ros_args=argv[split:])))
     except ModuleNotFoundError as error:
-        print(f"retina {argv[0]}: {error}; `pip install .` in the source adds it", file=sys.stderr)
+        print(f"retina {argv[0]}: {error}: {remedy(error.name or '')}", file=sys.stderr)
         return 1
     except (OSError, ValueError, RuntimeError) as error:
         print(f"retina {argv[0]}: {error}", file=sys.stderr)

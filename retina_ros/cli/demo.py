@@ -18,7 +18,7 @@ from tqdm import tqdm
 from retina_ros.cli.files import check_output, replacing
 from retina_ros.cli.runtime import interruptible
 from retina_ros.devices.motors import SimulatedHead
-from retina_ros.nodes import NODES, environment
+from retina_ros.nodes import GAZE_NODES, environment
 from retina_ros.pipeline import Pipeline
 from retina_ros.retina import Retina
 from retina_ros.retina.records import DEFAULT_FOV_DEG, Pinhole
@@ -30,6 +30,7 @@ from retina_ros.vision.tracker import Tracker
 
 _FPS = 30.0
 _LONGEST_FILM = 20  # s
+_UNWATCHED = 15  # s after which a page that is out of view counts as left
 _LONGEST_RUN = 86_400  # s
 
 Run = tuple[World, list[trial.Outcome], int]  # the last is the number of frames that were due
@@ -39,7 +40,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Describe the verb."""
     add = parser.add_argument
     add("--scene", default="", metavar="PHOTO", help="a 360° photograph (default: a drawn room)")
-    add("--seconds", type=float, default=12, metavar="N", help="(default: %(default)s)")
+    add(
+        "--seconds",
+        type=float,
+        metavar="N",
+        help=f"(default: {_LONGEST_FILM}, and on for as long as the page is watched)",
+    )
     add("--size", type=_size, default=(1280, 960), metavar="WxH", help="(default: 1280x960)")
     add(
         "--video",
@@ -53,14 +59,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     """Run the loop, then score and film it."""
-    if not 1 / _FPS <= arguments.seconds <= _LONGEST_RUN:
-        raise ValueError(f"--seconds must be one frame to {_LONGEST_RUN}, not {arguments.seconds}")
+    seconds = _LONGEST_FILM if arguments.seconds is None else arguments.seconds
+    if not 1 / _FPS <= seconds <= _LONGEST_RUN:
+        raise ValueError(f"--seconds must be one frame to {_LONGEST_RUN}, not {seconds}")
     video = Path(arguments.video) if arguments.video else None
     if video:
         if video.suffix.lower() != ".mp4":
             raise ValueError(f"--video must end in .mp4, and is {video}")
         check_output(video)
-    frames = round(arguments.seconds * _FPS)
+    frames = round(seconds * _FPS)
     with interruptible() as interrupted:
         if no_ros := environment.missing_ros():
             print(f"Stepping the loop without ROS, because {no_ros}.", file=sys.stderr)
@@ -86,7 +93,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _spin(arguments: argparse.Namespace, frames: int, interrupted: Callable[[], bool]) -> Run:
-    """Run the five nodes in real time."""
+    """Run the nodes in real time."""
     os.environ.update(environment.private_network())
     from retina_ros.nodes.process import running
 
@@ -101,18 +108,23 @@ def _spin(arguments: argparse.Namespace, frames: int, interrupted: Callable[[], 
     }
     ros_args = ["--ros-args", "--params-file", str(config)]
     overrides: dict[str, Any] = {"camera": camera, "pan_tilt": {"head": "sim"}}
-    names = [*NODES, "scorer"]
-    if arguments.record:
-        names.append("recorder")
-        overrides["recorder"] = {"record": str(arguments.record)}
+    overrides["recorder"] = {"record": str(arguments.record or "")}
+    names = [*GAZE_NODES, "scorer", "recorder", "viewer"]
     with running(names, ros_args, overrides) as process:
-        print(f"Following the ball for {arguments.seconds:g} s...", file=sys.stderr)
+        viewer = process.nodes["viewer"]
+        print(
+            f"Following the ball for {frames / _FPS:g} s. Watch at {viewer.server.url}", flush=True
+        )
         scorer, give_up = process.nodes["scorer"], time.monotonic() + frames / _FPS + 10
         last = (frames - 0.5) / _FPS
         process.spin(lambda: interrupted() or scorer.seconds > last or time.monotonic() > give_up)
         outcomes = [outcome for outcome in scorer.outcomes if outcome.truth.seconds < last][:frames]
         if interrupted():
             frames = max(len(outcomes), min(frames, round(scorer.seconds * _FPS) + 1))
+        elif arguments.seconds is None and viewer.unwatched < _UNWATCHED:
+            print("Going on until you leave the page, or press Ctrl-C.", flush=True)
+            scorer.stop()
+            process.spin(lambda: interrupted() or viewer.unwatched > _UNWATCHED)
         return process.nodes["camera"].world, outcomes, frames
 
 

@@ -18,6 +18,7 @@ from retina_ros.data.bag import Bag, files_of
 from retina_ros.data.fixations import read_fixations
 from retina_ros.data.footage import is_bag
 from retina_ros.devices import photos
+from retina_ros.extras import remedy
 from retina_ros.retina import Cortex, Retina
 from retina_ros.vision.colour import Colour
 from retina_ros.vision.model import describe
@@ -63,7 +64,7 @@ def run(arguments: argparse.Namespace) -> None:
     """Train a network and export it."""
     needs = ["torch", "onnx"] + ["huggingface_hub", "safetensors"] * ("backbone" in arguments)
     if missing := [name for name in needs if not importlib.util.find_spec(name)]:
-        raise RuntimeError(f"training needs {', '.join(missing)}: pip install '.[train]'")
+        raise RuntimeError(f"training needs {', '.join(missing)}: {remedy(missing[0])}")
     if not arguments.train:
         train_classifier.run(arguments)
         return

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 PASSWORD_VARIABLE = "RETINA_PASSWORD"
 
-_LONGEST_PASSWORD = 1024
+_LONGEST_SECRET = 1024
 
 
 class DeviceError(OSError):
@@ -40,6 +40,23 @@ def refuse_secrets(name: str, value: object) -> None:
         )
 
 
+def read_secret(variable: str, path: str, name: str) -> str:
+    """Return a file's one line, or with no file an environment variable."""
+    if not path:
+        return os.environ.get(variable, "")
+    with Path(path).expanduser().open("rb") as file:
+        content = file.read(_LONGEST_SECRET + 1)
+    secret = content.decode("utf-8-sig", "replace").rstrip("\r\n")
+    if len(content) > _LONGEST_SECRET or not secret.isprintable() or "\ufffd" in secret:
+        raise ValueError(f"{path} must hold only the {name}, on one line of UTF-8")
+    return secret
+
+
+def retry_after(error: Exception | None) -> float:
+    """Return the seconds before connecting again. Cameras lock out repeated wrong passwords."""
+    return 60.0 if isinstance(error, RefusedError | NoPanTiltError) else 0.25
+
+
 @dataclass(frozen=True)
 class Login:
     """A user name and password, and the certificates that vouch for a camera's own."""
@@ -51,20 +68,8 @@ class Login:
     @classmethod
     def find(cls, user: str = "", password_file: str = "", ca_file: str = "") -> Login:
         """Take the password from a file, or else from the environment."""
-        password = os.environ.get(PASSWORD_VARIABLE, "")
-        if password_file:
-            with Path(password_file).expanduser().open("rb") as file:
-                content = file.read(_LONGEST_PASSWORD + 1)
-            password = content.decode("utf-8-sig", "replace").rstrip("\r\n")
-            if (
-                len(content) > _LONGEST_PASSWORD
-                or not password.isprintable()
-                or "\ufffd" in password
-            ):
-                raise ValueError(
-                    f"{password_file} must hold only the password, on one line of UTF-8"
-                )
-        if ca_file and not Path(ca_file := str(Path(ca_file).expanduser())).is_file():
+        password = read_secret(PASSWORD_VARIABLE, password_file, "password")
+        if ca_file and not Path(ca_file := str(Path(ca_file).expanduser().absolute())).is_file():
             raise FileNotFoundError(f"no such certificate file: {ca_file}")
         return cls(user, password, ca_file)
 

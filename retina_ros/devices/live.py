@@ -5,11 +5,8 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable
 
-from retina_ros.devices.link import NoPanTiltError, RefusedError
+from retina_ros.devices.link import retry_after
 from retina_ros.devices.sources import Opener, Pixels, frames
-
-_RETRY = 0.25  # s
-_RETRY_HOPELESS = 60.0  # s; cameras lock out a user who keeps giving a wrong password
 
 
 class LiveReader:
@@ -41,5 +38,4 @@ class LiveReader:
                 self.problem = OSError("the camera stopped giving frames")
             except (OSError, ValueError) as error:
                 self.problem = error
-            hopeless = isinstance(self.problem, RefusedError | NoPanTiltError)
-            self._closing.wait(_RETRY_HOPELESS if hopeless else _RETRY)
+            self._closing.wait(retry_after(self.problem))

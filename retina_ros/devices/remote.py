@@ -10,15 +10,13 @@ from collections import deque
 from dataclasses import dataclass
 
 from retina_ros.devices.heads import STILL
-from retina_ros.devices.link import DeviceError, Link, NoPanTiltError, RefusedError, Report
+from retina_ros.devices.link import DeviceError, Link, Report, retry_after
 
 COMMAND_RATE = 20.0  # Hz
 
 _REPEAT = 0.4  # s; well within the shortest timeout that ONVIF cameras take
 _HUNG = 0.45  # s that a request may hold up the steering
 _RUSH = 0.06  # s that a stop may go unconfirmed before it is sent a second way
-_RETRY = 0.25  # s before connecting again
-_RETRY_HOPELESS = 60.0  # s; cameras lock out a user who keeps giving a wrong password
 _LAST_WORDS = 2.5  # s that closing waits for the stop to be confirmed
 
 
@@ -98,13 +96,12 @@ class Remote:
             except (
                 Exception
             ) as error:  # whatever went wrong, this thread must live to stop the head
-                hopeless = isinstance(error, RefusedError | NoPanTiltError) and not self._may_move
                 with self._changed:
                     unforeseen = DeviceError(f"{self.link.address}: {type(error).__name__}")
                     self.problem = error if isinstance(error, DeviceError) else unforeseen
                     self.tried, hurry = True, self._wanted != STILL
                     self._wanted, self._stop_owed, self._busy_since = STILL, True, math.inf
-                    pause = 0 if hurry else _RETRY_HOPELESS if hopeless else _RETRY
+                    pause = 0 if hurry else retry_after(None if self._may_move else error)
                     self._changed.wait_for(lambda: self._closing and not self._may_move, pause)
         self.link.close()
 

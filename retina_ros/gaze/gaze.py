@@ -60,12 +60,17 @@ class Decision:
 class Gaze:
     """Pursues a target. Once that is lost it coasts, searches, goes home, and explores or holds."""
 
+    _motion: Motion | None  # of the latest sighting
+    _quarry: Motion | None  # of the latest that was more than a glimpse
+    _homing: Errand | None
+
     def __init__(self, settings: GazeSettings | None = None) -> None:
         self.settings = settings or GazeSettings()
         self.poses, self.head = PoseHistory(), Condition(Header())
         self._pursuit = Pursuit(self.settings.gain, self.settings.max_speed)
         self._time = self._peaked = -math.inf
-        self._tracker_heard, self._choice = False, 0
+        self._tracker_heard = self._wandering = False
+        self._choice: int | None = None
         self._bearing: Bearing = (0.0, 0.0)
         self._forget()
 
@@ -85,6 +90,12 @@ class Gaze:
         self.roaming.attention.note(peaks, self._sight(peaks, time), time)
         return decision
 
+    def wander(self, wandering: bool) -> None:
+        """Explore whatever the tracker finds, until told otherwise or a new target is chosen."""
+        self._wandering = wandering
+        if wandering:
+            self._motion = self._quarry = self._homing = None
+
     def hold(self, header: Header, now: float) -> tuple[Command, GazeState]:
         """Stop the head, for want of frames."""
         self._pursuit.sent(STILL, self.head, now)
@@ -92,9 +103,7 @@ class Gaze:
 
     def _forget(self) -> None:
         self.roaming, self._state = Roaming(), "hold"
-        self._motion: Motion | None = None  # of the latest sighting
-        self._quarry: Motion | None = None  # of the latest that was more than a glimpse
-        self._homing: Errand | None = None
+        self._motion = self._quarry = self._homing = None
 
     def _sight(self, seen: Target | Peaks, time: float) -> Sight:
         return Sight(seen.camera, self.poses.at(time), seen.view_radius, self.head.measured)
@@ -105,12 +114,13 @@ class Gaze:
         if period < 0:
             self._forget()
         if target.choice != self._choice:  # the last target is no longer wanted
+            self._wandering &= self._choice is None
             self._choice, self._motion, self._quarry, self._homing = target.choice, None, None, None
         sight, speed = self._sight(target, time), self.head.max_speed
         # A stamp from another clock (a bag, a camera of its own) must not be extrapolated from.
         present = min(max(now, time), time + _OLDEST)
         head: Tracks | None
-        if target.found:
+        if target.found and not self._wandering:
             self._state = "pursue"
             eye = head = self._pursue(sight.bearing(target.x, target.y), time, min(period, _OLDEST))
             point = target.x, target.y
@@ -158,7 +168,8 @@ class Gaze:
             ):
                 return "home"
         self._quarry = self._homing = None
-        return "explore" if settings.explore and 0 <= now - self._peaked < _SILENT else "hold"
+        curious = settings.explore or self._wandering
+        return "explore" if curious and 0 <= now - self._peaked < _SILENT else "hold"
 
     def _enter(self, state: str) -> None:
         if state != self._state:

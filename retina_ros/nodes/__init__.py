@@ -7,7 +7,7 @@ from typing import Any
 
 NODES = ("camera", "retina", "tracker", "gaze", "pan_tilt")  # the tracking loop
 GAZE_NODES = (*NODES, "saliency")
-ALL_NODES = (*GAZE_NODES, "classifier", "recorder", "player")
+ALL_NODES = (*GAZE_NODES, "classifier", "recorder", "player", "viewer")
 
 
 def node_class(name: str) -> Any:

@@ -11,13 +11,15 @@ from typing import Any, ClassVar
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
-from rclpy.qos import QoSProfile
+from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.qos_overriding_options import QoSOverridingOptions
 
 from retina_ros.data.messages import Codec
 from retina_ros.nodes.bus import Bus, Input, Output
-from retina_ros.nodes.parameters import Parameter
+from retina_ros.nodes.parameters import Parameter, refuse_unknown
 from retina_ros.retina.records import Header
+
+LATCHED = {"depth": 1, "durability": DurabilityPolicy.TRANSIENT_LOCAL}  # kept for latecomers
 
 _QUIET = 5.0  # s between warnings on one subject
 
@@ -32,6 +34,7 @@ class BaseNode(Node):  # type: ignore[misc]
         super().__init__(self.NAME, **options)
         self.bus = bus
         self.settings = SimpleNamespace(**{p.name: p.declare(self) for p in self.PARAMETERS})
+        refuse_unknown(self)
         self._complained: dict[str, float] = {}
         self._steady = Clock(clock_type=ClockType.STEADY_TIME)
         self.start()
@@ -54,9 +57,9 @@ class BaseNode(Node):  # type: ignore[misc]
         """Publish reliably, unless the user's `qos_overrides` say otherwise."""
         return Output(self, name, codec, QoSProfile(depth=depth, **qos), **_overridable())
 
-    def every(self, period: float, callback: Callable[[], None]) -> None:
+    def every(self, period: float, callback: Callable[[], None]) -> Any:
         """Call back on the steady clock, which runs on when simulated time stalls."""
-        self.create_timer(period, callback, clock=self._steady)
+        return self.create_timer(period, callback, clock=self._steady)
 
     def diagnose(self, health: Callable[[], tuple[str, str]]) -> None:
         """Publish on /diagnostics each second. `health` gives a hardware id and any problem."""

@@ -38,15 +38,21 @@ def this_machine() -> dict[str, str]:
     }
 
 
+def why_not_large_frames() -> str:
+    """Say why our transport profile must not be used, or return an empty string."""
+    for name in (*_PROFILE_VARIABLES, "FASTDDS_BUILTIN_TRANSPORTS", "ROS_DISCOVERY_SERVER"):
+        if os.environ.get(name):
+            return f"you have set {name}"
+    if os.environ.get("ROS_LOCALHOST_ONLY") == "1":
+        return "its UDP transport would undo ROS_LOCALHOST_ONLY on Humble"
+    if own := next(Path().glob("DEFAULT_FAST*_PROFILES.xml"), None):
+        return f"this folder has {own}"
+    if not Path("/dev/shm").is_dir() or shutil.disk_usage("/dev/shm").free < _SHARED_MEMORY_NEEDED:
+        return "/dev/shm has under 256 MB free. Give a container --shm-size=1g"
+    return ""
+
+
 def allow_large_frames() -> None:
     """Give Fast DDS room to send whole frames, unless the user has set up its transport."""
-    chosen = (*_PROFILE_VARIABLES, "FASTDDS_BUILTIN_TRANSPORTS", "ROS_DISCOVERY_SERVER")
-    if (
-        any(map(os.environ.get, chosen))
-        or os.environ.get("ROS_LOCALHOST_ONLY") == "1"  # our UDP transport would undo it on Humble
-        or any(Path().glob("DEFAULT_FAST*_PROFILES.xml"))
-        or not Path("/dev/shm").is_dir()
-        or shutil.disk_usage("/dev/shm").free < _SHARED_MEMORY_NEEDED
-    ):
-        return
-    os.environ.update(dict.fromkeys(_PROFILE_VARIABLES, str(TRANSPORT_PROFILE)))
+    if not why_not_large_frames():
+        os.environ.update(dict.fromkeys(_PROFILE_VARIABLES, str(TRANSPORT_PROFILE)))

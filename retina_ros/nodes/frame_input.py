@@ -42,7 +42,13 @@ class FrameInput:
         self._mode = (_TOPIC, messages.IMAGE, True)
         self._heard, self._silent = time.monotonic(), False
         self._subscribe()
-        node.every(_POLL, self._match)
+        self._timer = node.every(_POLL, self._match)
+
+    def close(self) -> None:
+        """Unsubscribe."""
+        assert self._input
+        self._input.close()
+        self._node.destroy_timer(self._timer)
 
     def _subscribe(self) -> None:
         if self._input:

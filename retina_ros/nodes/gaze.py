@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import time
+from typing import Any
+
+from std_srvs.srv import SetBool
 
 from retina_ros.data import messages
 from retina_ros.devices.heads import STALE, Command
@@ -54,6 +57,7 @@ class GazeNode(BaseNode):
         )
         self.input("target", messages.TARGET, self._on_target)
         self.input("saliency/peaks", messages.PEAKS, self._on_peaks)
+        self.create_service(SetBool, "~/explore", self._on_explore)
         self.every(STALE / 3, self._cover_silence)
 
     def _on_target(self, target: Target) -> None:
@@ -62,6 +66,15 @@ class GazeNode(BaseNode):
     def _on_peaks(self, peaks: Peaks) -> None:
         if decision := self._gaze.attend(peaks, self.stamp().time):
             self._act(decision)
+
+    def _on_explore(self, request: Any, response: Any) -> Any:
+        if request.data and not self.count_publishers(self.resolve_topic_name("saliency/peaks")):
+            response.message = "exploring needs the saliency node"
+        else:
+            self._gaze.wander(request.data)
+            response.success = True
+            response.message = "exploring" if request.data else "heeding the tracker"
+        return response
 
     def _act(self, decision: Decision) -> None:
         self._heard = time.monotonic()

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Mapping, Sequence
+import sys
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from launch.actions import DeclareLaunchArgument, Shutdown
+from launch import LaunchDescription
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from retina_ros.devices.link import refuse_secrets
-from retina_ros.nodes import ALL_NODES, node_class
-from retina_ros.nodes.parameters import Parameter
+from retina_ros.nodes.parameters import every_parameter, refuse_name
 from retina_ros.share import share_directory
 
 # The parameters that every launch file of a real head takes.
@@ -28,7 +29,14 @@ HARDWARE = (
     "home_pan",
     "home_tilt",
 )
-_EXTRAS = ("record", "content", "classifier")  # which every launch file takes
+_EXTRAS = (
+    "record",
+    "content",
+    "classifier",
+    "page_address",
+    "page_port",
+    "token_file",
+)  # which every launch file takes
 
 
 def switch(name: str, default: bool, description: str) -> Any:
@@ -38,8 +46,28 @@ def switch(name: str, default: bool, description: str) -> Any:
     )
 
 
-def common_arguments(use_sim_time: bool = False) -> list[Any]:
-    """Declare the arguments that `nodes` reads."""
+def describe(
+    start: Callable[[Mapping[str, str]], list[Any]],
+    *own: Any,
+    use_sim_time: bool = False,
+    viewer: bool = False,
+) -> Any:
+    """Declare a file's own arguments and the common ones, and call `start` with their values."""
+    declared = [*own, *_common_arguments(use_sim_time, viewer)]
+
+    def begin(context: Any) -> list[Any]:
+        # `ros2 launch` passes over a misspelt limit. A file that includes ours has its own names.
+        if sys.argv[1:2] == ["launch"] and "retina_ros" in sys.argv:
+            known = [argument.name for argument in declared]
+            for name in (word.partition(":=")[0] for word in context.argv):
+                if name not in known and not name.startswith("launch-prefix"):
+                    refuse_name("this launch file has no argument", name, known)
+        return start(context.launch_configurations)
+
+    return LaunchDescription([*declared, OpaqueFunction(function=begin)])
+
+
+def _common_arguments(use_sim_time: bool, viewer: bool) -> list[Any]:
     return [
         DeclareLaunchArgument("namespace", default_value="", description="Namespace of every node"),
         DeclareLaunchArgument(
@@ -49,6 +77,7 @@ def common_arguments(use_sim_time: bool = False) -> list[Any]:
         ),
         switch("composed", True, "Run the nodes in one process, passing frames by reference"),
         switch("use_sim_time", use_sim_time, "Take the time from /clock"),
+        switch("viewer", viewer, "Serve the live page, whose address is logged"),
         *parameter_arguments(_EXTRAS),
         DeclareLaunchArgument(
             "log_level",
@@ -85,20 +114,18 @@ def camera_topics(image: str, info: str = "") -> list[tuple[str, str]]:
 def parameter_arguments(names: Sequence[str]) -> list[Any]:
     """Declare an argument for each of these node parameters. Left empty, it changes nothing."""
     return [
-        DeclareLaunchArgument(name, default_value="", description=_parameter(name).description)
+        DeclareLaunchArgument(
+            name, default_value="", description=every_parameter()[name].description
+        )
         for name in names
     ]
 
 
 def given(arguments: Mapping[str, str], names: Sequence[str]) -> dict[str, Any]:
     """Return the values that the user gave to `parameter_arguments`."""
-    return {name: _parameter(name).parse(arguments[name]) for name in names if arguments[name]}
-
-
-def _parameter(name: str) -> Parameter:
-    return next(
-        p for node in ALL_NODES[::-1] for p in node_class(node).PARAMETERS if p.name == name
-    )
+    return {
+        name: every_parameter()[name].parse(arguments[name]) for name in names if arguments[name]
+    }
 
 
 def nodes(
@@ -114,9 +141,11 @@ def nodes(
     parameters = {**parameters, **given(arguments, _EXTRAS)}
     extras = {"record": "recorder", "classifier": "classifier"}
     names = [*names, *(node for name, node in extras.items() if name in parameters)]
+    if arguments["viewer"] == "true":
+        names = list(dict.fromkeys([*names, "viewer", "recorder"]))
     for name, value in parameters.items():
         refuse_secrets(name, value)
-        overrides[name] = ParameterValue(value, value_type=type(_parameter(name).default))
+        overrides[name] = ParameterValue(value, value_type=type(every_parameter()[name].default))
     processes: list[dict[str, Any]] = [{"executable": f"{name}_node"} for name in names]
     if arguments["composed"] == "true":
         processes = [{"executable": "retina", "arguments": ["run", *names]}]

@@ -11,11 +11,12 @@ from std_srvs.srv import SetBool, Trigger
 from retina_ros.data import messages
 from retina_ros.devices.calibration import Calibration
 from retina_ros.devices.driver import Driver, Limits
+from retina_ros.devices.guardian import Guardian
 from retina_ros.devices.heads import Command, Head
 from retina_ros.devices.link import Login
 from retina_ros.devices.motors import Motors, SimulatedHead
 from retina_ros.devices.network_head import USUAL_VIDEO_DELAY, NetworkHead
-from retina_ros.devices.protocols import PROTOCOLS, open_link
+from retina_ros.devices.protocols import PROTOCOLS, open_link, stand_by
 from retina_ros.devices.remote import COMMAND_RATE, Remote
 from retina_ros.nodes.base import BaseNode
 from retina_ros.nodes.parameters import NETWORK_CAMERA, Parameter
@@ -75,6 +76,7 @@ class PanTiltNode(BaseNode):
         """Open the head, which begins by stopping it."""
         settings = self.settings
         limits = Limits(**{name: getattr(settings, name) for name in vars(_LIMITS)})
+        self.guardian: Guardian | None = None  # for a head with no timeout that can be trusted
         self._driver = Driver(*self._open_head(limits))
         self._driver.enabled = settings.enabled
         self._lock, self._stopping = threading.Lock(), threading.Event()
@@ -98,6 +100,8 @@ class PanTiltNode(BaseNode):
             self._stopping.set()
             self._driver.stop(self.stamp().time)
             self._driver.head.close()
+        if self.guardian:
+            self.guardian.dismiss()
 
     def _open_head(self, limits: Limits) -> tuple[Head, Limits, float]:
         settings = self.settings
@@ -114,9 +118,9 @@ class PanTiltNode(BaseNode):
                 "guessing the head's speeds and delays: `retina calibrate` measures them"
             )
         login = Login.find(settings.user, settings.password_file, settings.ca_file)
-        remote = Remote(
-            open_link(settings.head, settings.host, settings.port, login), settings.command_rate
-        )
+        camera = settings.head, settings.host, settings.port, login
+        remote = Remote(open_link(*camera), settings.command_rate)
+        self.guardian = Guardian(stand_by, *camera)
         head = NetworkHead(remote, known, settings.max_zoom)
         return head, limits, known.video_delay if known else USUAL_VIDEO_DELAY
 
@@ -153,6 +157,8 @@ class PanTiltNode(BaseNode):
             self._watch()
 
     def _tick(self) -> None:
+        if self.guardian and not self.guardian.alive:
+            raise RuntimeError("the head's guardian process has died, so the head is stopped")
         self._watch()
         with self._lock:
             now = self.stamp().time

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import difflib
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NoReturn
 
+import rclpy
 from rcl_interfaces.msg import ParameterDescriptor
 
 from retina_ros.devices.link import PASSWORD_VARIABLE, refuse_secrets
+from retina_ros.nodes import ALL_NODES, node_class
 from retina_ros.retina.kernels import BACKENDS
 from retina_ros.retina.records import DEFAULT_FOV_DEG
 
@@ -39,7 +43,8 @@ class Parameter:
             value = float(value)
         problem = f"the {node.get_name()} node's parameter '{self.name}' must be"
         if type(value) is not kind:
-            raise ValueError(f"{problem} of type {kind.__name__}, not {value!r}")
+            hint = f""". Quote it: {self.name}:="'{value}'\"""" * (kind is str)
+            raise ValueError(f"{problem} of type {kind.__name__}, not {value!r}{hint}")
         outside = self.limits and not self.limits[0] <= value <= self.limits[1]
         if outside or (self.choices and value not in self.choices):
             raise ValueError(f"{problem} {self.constraint}, not {value!r}")
@@ -59,6 +64,40 @@ class Parameter:
         if self.limits:
             return f"{self.limits[0]:g} to {self.limits[1]:g}"
         return " or ".join(self.choices)
+
+
+def every_parameter() -> dict[str, Parameter]:
+    """Return the parameters of all our nodes, by name."""
+    return {p.name: p for node in ALL_NODES for p in node_class(node).PARAMETERS[::-1]}
+
+
+def refuse_name(owner: str, name: str, known: Iterable[str]) -> NoReturn:
+    """Raise ValueError for a name that `owner` lacks, suggesting one that it has."""
+    like = difflib.get_close_matches(name, list(known), 1)
+    raise ValueError(f"{owner} '{name}'{f': did you mean {like[0]!r}?' if like else ''}")
+
+
+def refuse_unknown(node: Any) -> None:
+    """Refuse a setting that would do nothing. One for every node may be meant for another."""
+    strays = [
+        name
+        for name in node._parameter_overrides
+        if not node.has_parameter(name) and not name.startswith("qos_overrides.")
+    ]
+    if not strays:
+        return
+    # rclpy does not say whom a setting was addressed to. A nameless node gets only those for all.
+    nobody = rclpy.create_node(
+        "_", context=node.context, enable_rosout=False, start_parameter_services=False
+    )
+    for_all = set(nobody._parameter_overrides)
+    nobody.destroy_node()
+    for name in strays:
+        if name not in for_all:
+            own = (parameter.name for parameter in node.PARAMETERS)
+            refuse_name(f"the {node.NAME} node has no parameter", name, own)
+        if not any(name == p.name for each in ALL_NODES for p in node_class(each).PARAMETERS):
+            refuse_name("none of our nodes has the parameter", name, every_parameter())
 
 
 FOV = Parameter("fov_deg", DEFAULT_FOV_DEG, "Horizontal field of view, in degrees", (1, 170))

@@ -8,11 +8,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from rclpy.qos import DurabilityPolicy
 from rosgraph_msgs.msg import Clock
 
 from retina_ros.data import messages
-from retina_ros.nodes.base import BaseNode
+from retina_ros.nodes.base import LATCHED, BaseNode
 from retina_ros.nodes.parameters import Parameter
 
 _TICK = 0.004  # s
@@ -62,9 +61,9 @@ class PlayerNode(BaseNode):
         """Publish the geometry, and return our name for each of the bag's topics to play."""
         if not (first := next(self._bag.vectors(topic), None)):
             raise ValueError(f"{self._bag.path} holds no imagevector that can be read")
-        self.output(
-            "retina/geometry", messages.GEOMETRY, 1, durability=DurabilityPolicy.TRANSIENT_LOCAL
-        ).publish(messages.Geometry(first.header, self._bag.layout(first.retina_id)), always=True)
+        self.output("retina/geometry", messages.GEOMETRY, **LATCHED).publish(
+            messages.Geometry(first.header, self._bag.layout(first.retina_id)), always=True
+        )
         beside = {f"{topic.rpartition('/')[0]}/{name}": name for name in _WITH_VECTORS}
         return {topic: "imagevector", **{t: n for t, n in beside.items() if t in self._bag.types}}
 

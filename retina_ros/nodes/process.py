@@ -27,7 +27,15 @@ _SETTLE, _LONGEST_EXIT = 0.1, 3  # s
 _CHORES = 0.05  # s between looks at services and events. Signals are also noticed this often
 # The head starts first, to be stopped. Other readers follow the tracker, to be handed
 # imagevectors after it. Sources start last, so that no frame waits.
-_START = {"pan_tilt": -1, "saliency": 1, "classifier": 1, "recorder": 2, "camera": 3, "player": 3}
+_START = {
+    "pan_tilt": -1,
+    "saliency": 1,
+    "classifier": 1,
+    "recorder": 2,
+    "viewer": 2,
+    "camera": 3,
+    "player": 3,
+}
 
 
 class _Executor(SingleThreadedExecutor):  # type: ignore[misc]

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import functools
+import time
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from rclpy.qos import DurabilityPolicy, qos_profile_sensor_data
+from rclpy.qos import QoSProfile, qos_profile_sensor_data
+from std_msgs.msg import String
+from std_srvs.srv import SetBool
 
 from retina_ros.data import messages
-from retina_ros.nodes.base import BaseNode
+from retina_ros.nodes.base import LATCHED, BaseNode
 from retina_ros.nodes.bus import Input
 from retina_ros.nodes.frame_input import FrameInput
 from retina_ros.nodes.parameters import Parameter
@@ -21,11 +25,11 @@ _BACKLOG = {"cortical": 4000, "vectors": 4000, "frames": 600}  # messages: 10 s 
 
 
 class RecorderNode(BaseNode):
-    """Writes a bag, from a thread of its own."""
+    """Writes bags, from a thread of its own. Between them it subscribes to nothing."""
 
     NAME = "recorder"
     PARAMETERS = (
-        Parameter("record", "", "The bag's folder, which must not exist"),
+        Parameter("record", "", "A new folder for a bag; empty waits for ~/record"),
         Parameter(
             "content",
             CONTENTS[0],
@@ -35,44 +39,94 @@ class RecorderNode(BaseNode):
     )
 
     def start(self) -> None:
-        """Make the bag, and subscribe."""
-        from retina_ros.data.bag_writer import Recording  # as in the player
+        """Begin a bag, if one is named."""
+        from retina_ros.data import bag_writer, types  # as in the player
 
+        types.definition_of(messages.IMAGE.type_name)  # or the first bag would hold up the loop
+        self._new_recording = bag_writer.Recording
+        self._recording: bag_writer.Recording | None = None
+        self._inputs: list[Input | FrameInput] = []
+        self._closer = ThreadPoolExecutor(1)
+        self._closing: list[Future[None]] = []
+        self._bags = self.create_publisher(String, "~/bag", QoSProfile(**LATCHED))
+        self.create_service(SetBool, "~/record", self._on_record)
+        self.every(1.0, self._check)
+        if self.settings.record:
+            self._begin(Path(self.settings.record).expanduser())
+
+    def stop(self) -> None:
+        """Finish the bag, and raise if it lacks anything."""
+        self._finish()
+        for closing in self._closing:
+            closing.result()
+
+    def _on_record(self, request: Any, response: Any) -> Any:
+        try:
+            if not request.data:
+                path = self._finish()
+                self._bags.publish(String())
+                response.message = f"the bag is {path}" if path else "nothing was being recorded"
+            else:
+                folder = Path(self.settings.record).expanduser().parent
+                path = folder / time.strftime("retina_%Y%m%d_%H%M%S")
+                response.message = f"recording to {self._begin(path)}"
+            response.success = True
+        except OSError as error:
+            response.message = str(error)
+        return response
+
+    def _begin(self, path: Path) -> Path:
+        if self._recording:
+            return self._recording.bag.path
         content = self.settings.content
-        if not self.settings.record:
-            raise ValueError("the recorder node needs the parameter 'record', a new folder's path")
-        self._recording = Recording(Path(self.settings.record).expanduser(), _BACKLOG[content])
+        self._recording = self._new_recording(path, _BACKLOG[content])
         for name, codec in messages.TOPICS.items():
             keep = functools.partial(
                 self._keep, f"{self.get_namespace().rstrip('/')}/{name}", codec
             )
-            if name == "retina/geometry":
-                self.input(name, codec, keep, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-            elif name not in ("image_raw", "camera_info"):
-                if content != "vectors" or name == "imagevector":
-                    self.input(name, codec, keep, _DEPTH)
-            elif content == "frames" and name == "image_raw":
-                FrameInput(self, keep)
-            elif content == "frames":
-                Input(self, name, codec, keep).open(qos_profile_sensor_data)
-        self.get_logger().info(f"recording to {self._recording.bag.path}")
-        self.every(1.0, self._check)
+            if name in ("image_raw", "camera_info"):
+                wanted, qos = content == "frames", qos_profile_sensor_data
+            elif name == "retina/geometry":
+                wanted, qos = True, QoSProfile(**LATCHED)
+            else:
+                wanted = content != "vectors" or name == "imagevector"
+                qos = QoSProfile(depth=_DEPTH)
+            if wanted and name == "image_raw":
+                self._inputs.append(FrameInput(self, keep))
+            elif wanted:
+                self._inputs.append(Input(self, name, codec, keep).open(qos))
+        self._bags.publish(String(data=str(path)))
+        self.get_logger().info(f"recording to {path}")
+        return path
 
-    def stop(self) -> None:
-        """Finish the bag."""
-        self._recording.close()
-        if not (path := self._recording.bag.path).exists():
-            self.get_logger().warning(f"nothing came to record, so there is no {path}")
+    def _finish(self) -> Path | None:
+        """Leave the bag to be closed aside, since that waits for the disk."""
+        while self._inputs:
+            self._inputs.pop().close()
+        recording, self._recording = self._recording, None
+        if not recording:
+            return None
+
+        def close() -> None:
+            recording.close()
+            if not (path := recording.bag.path).exists():
+                self.get_logger().warning(f"nothing came to record, so there is no {path}")
+
+        self._closing.append(self._closer.submit(close))
+        return recording.bag.path
 
     def _keep(self, topic: str, codec: messages.Codec, value: Any) -> None:
-        now = self.get_clock().now().nanoseconds
+        assert self._recording
         # Simulated time may not have come yet.
-        self._recording.put(
-            topic, codec, value, now or max(value.header.nanoseconds, 0), wait=False
-        )
+        now = self.get_clock().now().nanoseconds or max(value.header.nanoseconds, 0)
+        self._recording.put(topic, codec, value, now, wait=False)
 
     def _check(self) -> None:
-        if error := self._recording.error:
-            self.complain("error", f"recording has stopped, and the bag ends there: {error}")
-        elif dropped := self._recording.dropped:
+        if self._recording and self._recording.error:
+            self._finish()
+            self._bags.publish(String())
+        elif self._recording and (dropped := self._recording.dropped):
             self.complain("slow", f"the disk is too slow: {dropped} messages were not recorded")
+        for closing in self._closing:
+            if closing.done() and (error := closing.exception()):
+                self.complain(str(error), str(error))

@@ -1,4 +1,4 @@
-"""The retina node's further outputs: opponent cells, the pyramid and Gabor energy."""
+"""The retina node's back-projection, opponent cells, pyramid and Gabor energy."""
 
 from __future__ import annotations
 
@@ -25,6 +25,7 @@ from retina_ros.retina.eye import Eye
 from retina_ros.retina.records import Frame, Header, ImageVector, Pinhole
 
 _TOPICS = {
+    "backprojection": ("image",),
     "opponent": ("imagevector", "rectified", "image"),
     "pyramid": ("imagevector", "image"),
     "gabor": ("imagevector", "image"),
@@ -83,9 +84,11 @@ class Responses:
 
     def _build(self, kind: str, retina: Retina) -> Any:
         """Build a model, and run it once, which compiles its kernels."""
-        model = {"opponent": Opponent, "pyramid": Pyramid, "gabor": Gabor}[kind](retina)
+        models: Any = {"opponent": Opponent, "pyramid": Pyramid, "gabor": Gabor}
+        model = models[kind](retina) if kind in models else retina
         frame = Frame(Header(), np.zeros((8, 8, 3), np.uint8))
-        self._respond(model, frame, Eye(retina, fit=False).see(frame, Pinhole.from_fov(8, 8, 1)))
+        vector = Eye(retina, fit=False).see(frame, Pinhole.from_fov(8, 8, 1))
+        self._respond(model, frame, vector)["image"]()
         return model
 
     def _respond(
@@ -93,6 +96,8 @@ class Responses:
     ) -> dict[str, Callable[[], Any]]:
         """Return how to get each topic's array."""
         render = self._cortex.render
+        if isinstance(model, Retina):
+            return {"image": lambda: model.backproject(vector.samples)}
         if isinstance(model, Opponent):
             pixels, *point = encodings.prepare(frame, *vector.fixation, model.reach)
             cells = model.sample(pixels, point, "rgb" if frame.encoding[:3] == "rgb" else "bgr")

@@ -6,11 +6,11 @@ import dataclasses
 import math
 
 import numpy as np
-from rclpy.qos import DurabilityPolicy, qos_profile_sensor_data
+from rclpy.qos import qos_profile_sensor_data
 
 from retina_ros.data import messages
 from retina_ros.devices.lens import CameraInfo
-from retina_ros.nodes.base import BaseNode
+from retina_ros.nodes.base import LATCHED, BaseNode
 from retina_ros.nodes.bus import Input
 from retina_ros.nodes.frame_input import FrameInput
 from retina_ros.nodes.parameters import FOV, RETINA, Parameter
@@ -58,11 +58,10 @@ class RetinaNode(BaseNode):
         self._calibrated: Pinhole | None = None
         self._vectors = self.output("imagevector", messages.IMAGE_VECTOR)
         self._cortices = self.output("cortex/image", messages.IMAGE, depth=2)
-        self._backprojections = self.output("backprojection/image", messages.IMAGE, depth=1)
         self._responses = Responses(self, self._cortex)
-        self.output(
-            "retina/geometry", messages.GEOMETRY, 1, durability=DurabilityPolicy.TRANSIENT_LOCAL
-        ).publish(messages.Geometry(self.stamp(), retina.layout), always=True)
+        self.output("retina/geometry", messages.GEOMETRY, **LATCHED).publish(
+            messages.Geometry(self.stamp(), retina.layout), always=True
+        )
         self.input("fixation", messages.FIXATION, self._eye.look)
         Input(self, "camera_info", messages.CAMERA_INFO, self._on_info).open(
             qos_profile_sensor_data
@@ -77,17 +76,13 @@ class RetinaNode(BaseNode):
         self._calibrated = info.camera
 
     def _on_frame(self, frame: Frame) -> None:
-        outputs = self._vectors, self._cortices, self._backprojections, self._responses
-        if not any(output.wanted for output in outputs):
+        if not (self._vectors.wanted or self._cortices.wanted or self._responses.wanted):
             return
         vector = self._eye.see(frame, self._camera(*frame.pixels.shape[1::-1]))
         self._vectors.publish(vector)
-        for output, render in (
-            (self._cortices, self._cortex.render),
-            (self._backprojections, self._eye.retina.backproject),
-        ):
-            if output.wanted:
-                output.publish(Frame(frame.header, render(vector.samples), vector.encoding))
+        if self._cortices.wanted:
+            image = self._cortex.render(vector.samples)
+            self._cortices.publish(Frame(frame.header, image, vector.encoding))
         self._responses.publish(self._eye.retina, frame, vector)
 
     def _camera(self, width: int, height: int) -> Pinhole:

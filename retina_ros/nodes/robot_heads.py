@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+import rclpy
 from rclpy.duration import Duration
 from rclpy.qos import qos_profile_sensor_data
+from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64, Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from retina_ros.data.messages import header_of
 from retina_ros.devices import wrist
+from retina_ros.devices.guardian import Guardian
 from retina_ros.devices.heads import STALE, Condition, Rates
 from retina_ros.devices.poses import Pose
 from retina_ros.nodes.base import BaseNode
@@ -90,6 +94,22 @@ class _Joints:
         raise NotImplementedError
 
 
+@contextlib.contextmanager
+def _stand_by(namespace: str, topic: str) -> Iterator[Callable[[], None]]:
+    """Give a guardian the way to stop a velocity controller."""
+    rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
+    node = rclpy.create_node("pan_tilt_guardian", namespace=namespace)
+    publisher = node.create_publisher(Float64MultiArray, topic, 1)
+
+    def stop() -> None:
+        for _ in range(round(_STOPPING / 0.02)):
+            publisher.publish(Float64MultiArray(data=[0.0, 0.0]))
+            time.sleep(0.02)
+
+    yield stop
+    rclpy.try_shutdown()
+
+
 class Ros2Control(_Joints):
     """A forward velocity controller, or a joint trajectory controller, of two joints."""
 
@@ -110,6 +130,8 @@ class Ros2Control(_Joints):
         )
         publisher = node.create_publisher(kind, f"{settings.controller}/{topic}", 1)
         super().__init__(node, (settings.pan_joint, settings.tilt_joint), "joint_states", publisher)
+        if self._velocity:  # that controller keeps its last command for ever
+            node.guardian = Guardian(_stand_by, node.get_namespace(), publisher.topic_name)
 
     def _pose(self, header: Header) -> Pose:
         values = (*self._column(0), *self._column(1))

@@ -8,6 +8,7 @@ from typing import Any
 
 from retina_ros.data import messages
 from retina_ros.nodes.base import BaseNode
+from retina_ros.nodes.bus import Input
 from retina_ros.retina.records import Header
 from retina_ros.sim.trial import Outcome
 
@@ -22,6 +23,7 @@ class ScorerNode(BaseNode):
     def start(self) -> None:
         """Subscribe."""
         self.outcomes: list[Outcome] = []
+        self._inputs: list[Input] = []
         self._parts: defaultdict[Header, dict[str, Any]] = defaultdict(dict)
         self._watch("sim/truth", messages.TRUTH, "truth", lambda truth: truth)
         self._watch("imagevector", messages.IMAGE_VECTOR, "fixation", lambda v: v.fixation)
@@ -32,6 +34,11 @@ class ScorerNode(BaseNode):
             "latency",
             lambda c: self.stamp().time - c.header.time,
         )
+
+    def stop(self) -> None:
+        """Unsubscribe."""
+        while self._inputs:
+            self._inputs.pop().close()
 
     @property
     def seconds(self) -> float:
@@ -47,4 +54,4 @@ class ScorerNode(BaseNode):
             if len(parts) == len(Outcome.__dataclass_fields__):
                 self.outcomes.append(Outcome(**self._parts.pop(value.header)))
 
-        self.input(topic, codec, note, _DEPTH)
+        self._inputs.append(self.input(topic, codec, note, _DEPTH))

@@ -68,7 +68,8 @@ class TrackerNode(BaseNode):
                 self.tracker.select(Colour.parse(request.colour))
             else:
                 box = selection.from_numbers(*numbers)
-                self.tracker.select(selection.in_frame(box, self._camera) if self._camera else box)
+                box = selection.in_frame(box, self._camera) if self._camera else box
+                self.tracker.select(box, request.stamp.sec + request.stamp.nanosec * 1e-9)
             response.success, response.message = True, "following"
         except ValueError as error:
             response.message = str(error)

@@ -38,6 +38,11 @@ _PATIENCE = 8  # frames for which such a target is reported unseen, to draw the 
 _RANKS = (0, 1, 0, 2, 0, 1, 3, 0, 4, 1, 0, 5)  # of the palette's suggestions, to try in turn
 
 
+def within_reach(box: Box, fixation: tuple[float, float], radius: float) -> bool:
+    """Say whether a retina sees enough of a box to learn it."""
+    return math.dist(box[:2], fixation) <= max(0.9 * radius - max(box[2:]) / 2, _SHARP * radius)
+
+
 @dataclass(frozen=True)
 class _Sighting:
     """The best box in a window, and the window's keys."""
@@ -93,6 +98,11 @@ class Follower:
             view.header, bool(box), confidence, x, y, view.camera, view.radius, width, height
         )
 
+    def review(self, view: View) -> Target:
+        """Follow through a frame whose fixation was not steered by this follower."""
+        self._fixation = view.fixation
+        return self.follow(view)
+
     def _begin(self, view: View) -> Box | None:
         """Learn the selection if it is in view. Otherwise report it, to draw the eye there."""
         chosen = self._selection
@@ -104,7 +114,7 @@ class Follower:
         if self._waited and came and far < _ARRIVED and isinstance(chosen, Box):
             # Gaze has allowed for the head's turning meanwhile.
             box = Box(*view.fixation, box.width, box.height)
-        elif far > max(0.9 - max(box[2:]) / (2 * view.radius), _SHARP):
+        elif not within_reach(box, view.fixation, view.radius):
             self._waited += 1
             return box if self._waited <= _PATIENCE else None
         self._box = box = box if box.width else outline(view, box.x, box.y)

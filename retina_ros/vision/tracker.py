@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,6 +13,11 @@ from retina_ros.vision.model import Model
 from retina_ros.vision.selection import Selection
 from retina_ros.vision.target import Target
 from retina_ros.vision.view import View
+
+RECALL = 5.0  # s for which imagevectors are kept, since it takes a while to draw a box on one
+
+_APART = 0.025  # s between those that are kept
+_HASTE = 10  # of them that are gone through with each new frame
 
 
 class Tracker:
@@ -30,10 +36,18 @@ class Tracker:
         self.model = Model(model, "tracker", retina, backend)
         self.follower_model = Model(follower, "follower", self.model.cortex, backend)
         self._choice = -1
+        self._past: deque[ImageVector] = deque()
         self.select(None)
 
-    def select(self, selection: Selection | None) -> None:
-        """Follow something in the next frame, or with None go back to the model's own target."""
+    def select(self, selection: Selection | None, time: float = 0.0) -> None:
+        """Follow something, or with None go back to the model's own target.
+
+        It is in the frame stamped `time`, of the last RECALL seconds, or else in the next.
+        """
+        since = [vector for vector in self._past if time and vector.header.time > time - _APART]
+        if time and not (since and since[0].header.time < time + _APART):
+            raise ValueError(f"no frame of the last {RECALL:g} s has that stamp")
+        self._behind = deque(since)
         self._detector, self._choice = Detector(self.model), self._choice + 1
         self.follower = None if selection is None else Follower(self.follower_model, selection)
 
@@ -41,8 +55,31 @@ class Tracker:
         """Find the target in the next frame of a stream."""
         model = self.follower_model if self.follower else self.model
         model.check(vector.retina_id)
-        if self.follower:
-            target = self.follower.follow(View(vector, model.cortex))
-        else:
+        self._keep(self._past, vector)
+        while self._past[0].header.time < vector.header.time - RECALL:
+            self._past.popleft()
+        if not self.follower:
             target = self._detector.track(vector)
+        elif self._behind:
+            target = self._catch_up(self.follower, vector)
+        else:
+            target = self.follower.follow(View(vector, model.cortex))
         return replace(target, choice=self._choice) if self._choice else target
+
+    def _catch_up(self, follower: Follower, vector: ImageVector) -> Target:
+        """Go through a few of the frames since the one that the user chose in."""
+        cortex = self.follower_model.cortex
+        for _ in range(min(len(self._behind), _HASTE)):
+            target = follower.review(View(self._behind.popleft(), cortex))
+        if not self._behind:
+            return follower.review(View(vector, cortex))
+        self._keep(self._behind, vector)
+        x, y = vector.fixation
+        return Target(vector.header, False, 0.0, x, y, vector.camera, target.view_radius)
+
+    @staticmethod
+    def _keep(vectors: deque[ImageVector], vector: ImageVector) -> None:
+        if vectors and vector.header.time < vectors[-1].header.time:  # the clock went back
+            vectors.clear()
+        if not vectors or vector.header.time - vectors[-1].header.time >= _APART:
+            vectors.append(vector)

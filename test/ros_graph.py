@@ -64,8 +64,9 @@ class Graph:
             assert "Traceback" not in process.log
         assert not any(codes)
 
-    def run(self, *nodes, remap=(), **parameters):
-        command = [*RETINA, "run", *nodes, "--ros-args", "-r", f"__ns:={self.namespace}"]
+    def run(self, *nodes, remap=(), namespace="", **parameters):
+        namespace = f"{self.namespace}/{namespace}".rstrip("/")
+        command = [*RETINA, "run", *nodes, "--ros-args", "-r", f"__ns:={namespace}"]
         command += ["--params-file", share_directory() / "config" / "tracking.yaml"]
         for name, value in parameters.items():
             command += ["-p", f"{name}:={value}"]

@@ -21,6 +21,8 @@ def prepare() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "8")  # fatal errors only
+    # A few bytes of JPEG can claim a gigapixel. This is the square of a frame's longest side.
+    os.environ.setdefault("OPENCV_IO_MAX_IMAGE_PIXELS", str(16_384**2))
     # Otherwise glibc maps fresh pages for every frame, which costs more than sampling it.
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
         mallopt(_M_MMAP_THRESHOLD, 32 << 20)

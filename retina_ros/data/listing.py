@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -106,7 +107,7 @@ def _item(table: Path, row: Row) -> Item:
     paths = [table.parent / each for each in (name, *spellings)]
     split = _SPLITS.get(split := row.text("split").lower(), split)
     if split and split not in SPLITS:
-        raise ValueError(f"{row.place}: the split '{split}' is not one of {', '.join(SPLITS)}")
+        raise ValueError(f"{row.place}: the split '{split[:40]}' is not one of {', '.join(SPLITS)}")
     columns, box = ("x", "y", *(("w", "h") if "w" in row.cells else ("width", "height"))), None
     if any(map(row.text, columns)):
         x, y, width, height = (round(row.number(column, MAX_SIDE)) for column in columns)
@@ -117,4 +118,4 @@ def _item(table: Path, row: Row) -> Item:
         raise ValueError(
             f"{table} has a column {min(corners)}: give boxes as x, y, width and height"
         )
-    return Item(next(filter(Path.exists, paths), paths[0]), tidy(row.text("label")), box, split)
+    return Item(next(filter(os.path.exists, paths), paths[0]), tidy(row.text("label")), box, split)

@@ -41,7 +41,9 @@ class Row:
                 return value
         except ValueError:
             pass
-        raise ValueError(f"{self.place}: {column} must be a number under {limit:g}, not '{text}'")
+        raise ValueError(
+            f"{self.place}: {column} must be a number under {limit:g}, not '{text[:40]}'"
+        )
 
 
 def read_rows(path: Path, required: Sequence[str]) -> Iterator[Row]:

@@ -17,22 +17,22 @@ from retina_ros.retina.angles import wrap
 SHORTEST_STEP = 1e-4  # s
 
 _JUMP = 0.12  # rad from its prediction, past which a target is taken for a new one
-_WARINESS = 2.0  # the shortest memory, in multiples of the head's uncertainty
+_WARINESS = 2.2  # the shortest memory, in multiples of the head's uncertainty
 _SURE = 0.15  # s of uncertainty below which the target's acceleration is estimated too
 _RISING = 0.4  # s over which its tilt rate fades: things seldom rise or fall for long
 _IDLE = 0.08  # rad/s that may be only the jitter of a target at rest
 _FASTEST = 2.0  # rad/s that an unseen target is taken to keep
 _HEADING = 0.35  # s over which its rates are smoothed for that
-_YOUTH = 0.2  # the longest memory, as a share of the time for which there are sightings
-_DOUBT, _TRUST = 0.2, 0.8  # s over which a filter's error is taken to have risen, and fallen
-_FAVOUR = 4  # a filter's say falls with this power of its error
+_YOUTH = 0.3  # the longest memory, as a share of the time for which there are sightings
+_DOUBT, _TRUST = 0.4, 0.8  # s over which a filter's error is taken to have risen, and fallen
+_FAVOUR = 2  # a filter's say falls with this power of its error
 
 # Each filter has a memory in seconds, and takes the target to keep its speed (a swing of -1), to
 # keep its acceleration (0), or to swing back and forth at some rate in rad/s.
 _MEMORIES, _SWINGS = np.array(
-    list(itertools.product((0.05, 0.08, 0.13, 0.2, 0.32, 0.5, 0.8), (-1, 0, 0.6, 0.9, 1.3, 1.8)))
+    list(itertools.product(np.geomspace(0.05, 0.8, 7), (-1, 0, 0.5, 0.7, 0.9, 1.1, 1.4, 1.8)))
 ).T
-_DAMPING = np.where(_SWINGS >= 0, 0.5, 0.707)
+_DAMPING = np.where(_SWINGS >= 0, 0.5, 1.0)
 _CURVING, _PULL = _SWINGS >= 0, np.maximum(_SWINGS, 0) ** 2
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import io
 import zipfile
-import zlib
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -123,10 +122,7 @@ class Layout:
         """Read a retina file's content. `name` is for errors."""
         try:
             return cls._read(file)
-        except (
-            ValueError, TypeError, KeyError, EOFError, MemoryError, RuntimeError,
-            zipfile.BadZipFile, zlib.error,
-        ) as error:  # fmt: skip
+        except Exception as error:  # NumPy passes on whatever its parsers raise
             raise ValueError(f"{name} is not a usable retina file: {error}") from error
 
     @classmethod

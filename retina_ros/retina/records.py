@@ -52,9 +52,8 @@ class Pinhole:
             raise ValueError(
                 f"a frame is 1 to {MAX_SIDE} px a side, not {self.width}×{self.height}"
             )
-        if not (
-            self.fx > 0 and self.fy > 0 and math.isfinite(self.fx + self.fy + self.cx + self.cy)
-        ):
+        focused = all(1e-3 <= focal <= 1e9 for focal in (self.fx, self.fy))
+        if not (focused and abs(self.cx) + abs(self.cy) <= 1e9):
             raise ValueError(f"intrinsics must be finite, with positive focal lengths: {self}")
 
     @classmethod

@@ -51,7 +51,7 @@ class Model:
         if path.stat().st_size > MAX_BYTES:
             raise ValueError(f"{path} is larger than the {MAX_BYTES:,} bytes allowed for a model")
         self._session = self._open(_CPU)
-        self.metadata = metadata = self._session.get_modelmeta().custom_metadata_map
+        metadata = self.metadata
         if metadata.get("kind") != kind or {"retina", "retina_id", "cortex"} - metadata.keys():
             raise ValueError(f"{path} is not a {kind} model; `retina train {kind}` makes one")
         if metadata.get("version") != str(FORMAT_VERSION):
@@ -125,7 +125,9 @@ class Model:
         options.log_severity_level = 3
         content = self.path.read_bytes()
         try:
-            return onnxruntime.InferenceSession(content, options, [provider])
+            session = onnxruntime.InferenceSession(content, options, [provider], enable_fallback=0)
+            self.metadata: dict[str, str] = session.get_modelmeta().custom_metadata_map
+            return session
         except Exception as error:
             raise ValueError(f"ONNX Runtime cannot open {self.path}: {error}") from error
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import time
+import warnings
 from typing import Any
 from urllib.parse import quote, urlsplit
 
@@ -37,6 +38,8 @@ class Stream:
         except ImportError:
             raise DeviceError("network video needs PyAV: pip install av") from None
 
+        # The options below serve every scheme, since a redirection may change it.
+        warnings.filterwarnings("ignore", "The demuxer did not use these options")
         self._av, self._address = av, address_of(url)
         self._lead, self._arrived = math.inf, time.monotonic()
         user, password = quote(login.user, safe=""), quote(login.password, safe="")

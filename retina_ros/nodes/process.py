@@ -79,8 +79,7 @@ def running(
     overrides: Mapping[str, Mapping[str, Any]] | None = None,
 ) -> Iterator[Process]:
     """Start the named nodes, and stop each of them on the way out, whatever happened."""
-    if {"camera", "retina", "recorder", "player"} & set(names):
-        environment.allow_large_frames()
+    environment.allow_large_frames()
     with contextlib.ExitStack() as stack:
         context = rclpy.Context()
         try:

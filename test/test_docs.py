@@ -43,7 +43,11 @@ def test_the_table_of_topics_and_services_is_true():
             real = (
                 {each.topic_name for each in node.subscriptions},
                 {each.topic_name for each in node.publishers} - {"/parameter_events"},
-                {each.srv_name for each in node.services if "parameter" not in each.srv_name},
+                {
+                    each.srv_name.replace("~", name)
+                    for each in node.services
+                    if not re.search("parameter|description", each.srv_name)
+                },
             )
             for cell, found in zip(row.groups(), real, strict=True):
                 always = re.findall("`(.*?)`", cell.partition(";")[0])  # the rest is conditional
@@ -52,14 +56,15 @@ def test_the_table_of_topics_and_services_is_true():
 
 def test_every_verb_and_launch_file_is_in_the_manual():
     manual = "".join(page.read_text() for page in PAGES)
-    assert {word for word in re.findall(r"(?:`|^ *)retina (\w+)", manual, re.M)} >= set(VERBS)
+    assert set(re.findall(r"(?:`|^ *)retina (\w+)", manual, re.M)) >= set(VERBS)
     assert all(path.name in REFERENCE for path in (ROOT / "launch").glob("*.py"))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_link_leads_somewhere(page):
     for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
-        assert (path := page.parent / (name or page.name)).exists()
+        path = page.parent / (name or page.name)
+        assert path.exists()
         if anchor:
             titles = re.findall(r"^#+ (.*)", path.read_text(), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", t.lower()).replace(" ", "-") for t in titles]

@@ -17,13 +17,13 @@ import sys
 
 class Absent:
     def find_spec(self, name, *_):
-        if name in ("av", "mcap"):
+        if name == sys.argv[1]:
             raise ModuleNotFoundError(f"No module named '{name}'", name=name)
 
 sys.meta_path.insert(0, Absent())
 sys.modules["torch"] = None
 from retina_ros.cli import main
-sys.exit(main(sys.argv[1:]))
+sys.exit(main(sys.argv[2:]))
 """
 
 
@@ -36,9 +36,9 @@ def test_the_doctor_finds_this_installation_sound(retina):
 @pytest.mark.parametrize(
     ("arguments", "command"),
     [
-        ("doctor", "pip install av"),
-        ("bag info b", "pip install mcap"),
-        ("train classifier s --out m.onnx", "pip install '.[train]'"),
+        ("av doctor", "pip install av"),
+        ("mcap bag info b", "pip install mcap"),
+        ("- train classifier s --out m.onnx", "pip install '.[train]'"),
     ],
 )
 def test_what_is_missing_names_its_install_command(tmp_path, arguments, command):

@@ -10,7 +10,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from retina_ros.cli.files import check_output, replacing, warn, write_output
-from retina_ros.data import messages, sheets
+from retina_ros.data import sheets
 from retina_ros.data.bag import Bag
 from retina_ros.devices.sources import write_video
 from retina_ros.retina.cortex import LAYOUTS
@@ -56,7 +56,7 @@ def _info(bag: Bag, _: argparse.Namespace) -> None:
         print(
             f"  {topic:{width}} {count:8} {rate:9} {sizes[topic] / 1e6:9.1f} MB  {bag.types[topic]}"
         )
-    for topic in bag.topics(messages.IMAGE_VECTOR):
+    for topic in bag.vector_topics():
         if vector := next(bag.vectors(topic), None):
             width, height = vector.camera.width, vector.camera.height
             frames = counts[topic] * width * height * vector.samples.shape[1]

@@ -73,14 +73,11 @@ def _ros() -> Iterator[Finding]:
     if reason := environment.missing_ros():
         yield "note", f"{reason}. The library, the demo and the file tools work without it"
         return
-    import rclpy.utilities
+    from retina_ros.nodes.process import middleware
 
-    from retina_ros.msg import ImageVector
-
-    ImageVector.__class__.__import_type_support__()
     wheels = importlib.util.find_spec("ros_wheels_bootstrapper")
     origin = "from wheels" if wheels else os.environ.get("ROS_DISTRO", "of no named distribution")
-    yield "ok", f"rclpy {origin}, with {rclpy.utilities.get_rmw_implementation_identifier()}"
+    yield "ok", f"rclpy {origin}, with {middleware()}"
     if wheels and (sourced := os.environ.get("ROS_DISTRO")):
         yield "note", f"ROS {sourced} is sourced too, and may clash: use a fresh shell, or colcon"
     if not (shutil.which("ros2") and importlib.util.find_spec("launch_ros")):

@@ -22,7 +22,7 @@ from retina_ros.retina.records import ImageVector
 Warn = Callable[[str], object]
 
 _PICTURES = {codec.type_name: codec for codec in (messages.IMAGE, messages.COMPRESSED_IMAGE)}
-_RENDERED = ("cortex/image", "backprojection/image", "saliency/image")
+_DERIVED = ("cortex", "backprojection", "saliency", "opponent", "pyramid", "gabor")
 _MAX_METADATA = 10_000_000
 
 
@@ -38,6 +38,12 @@ def files_of(path: Path) -> list[Path]:
     return sorted(
         (p for p in found if p.suffix != ".zstd" or p.with_suffix("") not in found), key=natural
     )
+
+
+def _derived(topic: str) -> bool:
+    """Say whether a topic is one that our nodes make of imagevectors, as `record -a` would keep."""
+    folder, name = posixpath.split(topic)
+    return posixpath.basename(folder) in _DERIVED and name in ("image", "imagevector", "rectified")
 
 
 class Bag:
@@ -82,21 +88,25 @@ class Bag:
         """Return the topics of one type."""
         return sorted(topic for topic, name in self.types.items() if name == codec.type_name)
 
+    def vector_topics(self) -> list[str]:
+        """Return the topics of plain imagevectors."""
+        return [topic for topic in self.topics(messages.IMAGE_VECTOR) if not _derived(topic)]
+
     def plays_vectors(self, choice: str = "") -> bool:
         """Say whether a topic, or with no choice the bag, has imagevectors rather than frames."""
-        topics = [topic.strip("/") for topic in self.topics(messages.IMAGE_VECTOR)]
+        topics = [topic.strip("/") for topic in self.vector_topics()]
         return bool(topics) and choice.strip("/") in ("", *topics)
 
     def vector_topic(self, choice: str = "") -> str:
         """Return the topic of the imagevectors."""
-        return self._one(self.topics(messages.IMAGE_VECTOR), choice, "imagevectors")
+        return self._one(self.vector_topics(), choice, "imagevectors")
 
     def camera_topics(self, choice: str = "") -> dict[str, Codec]:
         """Return the topic of a camera's frames, and then that of any CameraInfo."""
         pictures = [topic for topic, name in sorted(self.types.items()) if name in _PICTURES]
         if not choice:
             copies = {f"{topic}/compressed" for topic in pictures}
-            pictures = [t for t in pictures if t not in copies and not t.endswith(_RENDERED)]
+            pictures = [t for t in pictures if t not in copies and not _derived(t)]
         topic = self._one(pictures, choice, "camera frames")
         beside = posixpath.join(posixpath.dirname(topic.removesuffix("/compressed")), "camera_info")
         infos = [beside] * (beside in self.topics(messages.CAMERA_INFO))

@@ -18,10 +18,12 @@ from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
 from rclpy.subscription import Subscription
 from rclpy.timer import Timer
+from rclpy.type_support import check_for_type_support
 
+from retina_ros.data import messages
 from retina_ros.nodes import environment, node_class
 from retina_ros.nodes.base import BaseNode
-from retina_ros.nodes.bus import Bus
+from retina_ros.nodes.bus import Bus, message_class
 
 _SETTLE, _LONGEST_EXIT = 0.1, 3  # s
 _CHORES = 0.05  # s between looks at services and events. Signals are also noticed this often
@@ -105,6 +107,12 @@ def running(
         node.every(_CHORES, lambda: setattr(executor, "chores_due", True))
         gc.freeze()  # or a full collection would walk all that was imported, and cost a frame
         yield Process(nodes, executor)
+
+
+def middleware() -> str:
+    """Return the name of the middleware, once our messages' compiled parts have loaded."""
+    check_for_type_support(message_class(messages.IMAGE_VECTOR))
+    return str(rclpy.get_rmw_implementation_identifier())
 
 
 def _leave(context: Any, executor: Any, nodes: Mapping[str, BaseNode]) -> None:

@@ -88,9 +88,11 @@ class Layout:
         sigma, width = self.sigma_per_spacing, self.width_per_spacing
         if sigma.shape != width.shape or sigma.shape not in ((), (len(self),)):
             raise ValueError("sigma_per_spacing and width_per_spacing need one value each, or N")
-        if not np.all((sigma >= 0.01) & (sigma <= 100) & (sigma <= width) & (width <= 12 * sigma)):
+        if not np.all(
+            (sigma >= 0.01) & (sigma <= 100) & (sigma <= 2 * width) & (width <= 12 * sigma)
+        ):
             raise ValueError(
-                "sigma_per_spacing must be 0.01 to 100, and width_per_spacing 1 to 12 times that"
+                "sigma_per_spacing must be 0.01 to 100, and width_per_spacing 0.5 to 12 times that"
             )
 
     def to_bytes(self) -> bytes:

@@ -13,7 +13,7 @@ BUILD_TOOLS := scikit-build-core
 PIP_FLAGS := --no-build-isolation
 endif
 
-.PHONY: setup demo test
+.PHONY: setup demo test test-live test-rest
 setup: .venv/test-tools
 
 demo: .venv/installed
@@ -23,7 +23,14 @@ test: .venv/test-tools
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest $(ARGS)
+	$(MAKE) --no-print-directory --jobs 2 --keep-going --output-sync test-live test-rest
+
+# Tests in real time mostly wait, so the rest run beside them, and give way.
+test-live:
+	$(BIN)/pytest -m live
+
+test-rest:
+	nice -n 19 $(BIN)/pytest -m 'not live'
 
 define install
 $(PYTHON) -m venv $(VENV_FLAGS) .venv

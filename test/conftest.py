@@ -14,6 +14,24 @@ from retina_ros.vision.tracker import Tracker
 
 os.environ.update(environment.private_network(), OMP_NUM_THREADS="1")
 
+LIVE = (
+    "cli",
+    "docs",
+    "graph",
+    "launch",
+    "network_loop",
+    "onvif",
+    "remote",
+    "visca_and_vapix",
+    "web",
+)
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "graph" in item.fixturenames or item.path.stem.removeprefix("test_") in LIVE:
+            item.add_marker(pytest.mark.live)
+
 
 @pytest.fixture
 def rng():

@@ -34,7 +34,7 @@ def test_nvrtc_compiles_the_kernels_without_spills(architecture):
 
 def test_without_a_gpu_cuda_is_an_error_and_auto_says_why(monkeypatch):
     monkeypatch.setitem(sys.modules, "cupy", None)
-    with pytest.raises(RuntimeError, match=r"needs a working NVIDIA GPU.*'cuda' extra"):
+    with pytest.raises(RuntimeError, match=r"needs a working NVIDIA GPU.*pip install '.\[cuda\]'"):
         Retina.load("4k", "cuda")
     assert "cpu, 1 thread (no GPU: CuPy is not installed" in Retina.load("4k").backend.description
 

@@ -57,7 +57,7 @@ except RuntimeError:
 for kernel, instruction in (
     (cpu_sample.kernel(3), "umull"),
     (cpu_project.spread(3), "fmla"),
-    (cpu_project.gather(3), "fmla"),
+    (cpu_project.gather(3, 1, True), "fmla"),
 ):
     (text,) = kernel.inspect_llvm().values()
     # Numba's reference counting has already been rewritten for the host.

@@ -111,7 +111,7 @@ def test_exploring_a_room_beats_random_saccades(room, network, rng):
         network,
         rng,
         CAMERA,
-        fps=10,
+        fps=5,
     )
     assert times["retina"][-1] < min(times["random"][-1], times["random peaks"][-1]) / 2
 

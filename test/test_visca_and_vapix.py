@@ -4,7 +4,7 @@ from unittest import mock
 
 import pytest
 from cheap_camera import CheapCamera
-from fake_servers import PASSWORD, USER, ViscaCamera, WebCamera
+from fake_servers import PASSWORD, USER, ViscaCamera, WebCamera, wait
 
 from retina_ros.devices.link import Address, Login, NoPanTiltError, RefusedError, UnreachableError
 from retina_ros.devices.vapix import Vapix
@@ -33,6 +33,9 @@ def test_visca_bytes_are_those_of_an_independent_client():
         for right, up in speeds:
             link.move(right / 24, up / 20)
         link.zoom(0.25)
+        wait(
+            lambda: server.packets[-1][8:] == expected[-1][8:]
+        )  # a late answer can pass for its own
     assert server.packets[0] == reset
     ours = server.packets[-len(expected) :]
     assert [p[:4] + p[8:] for p in ours] == [p[:4] + p[8:] for p in expected]

@@ -59,6 +59,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except ModuleNotFoundError as error:
         print(f"retina {argv[0]}: {error}: {remedy(error.name or '')}", file=sys.stderr)
         return 1
+    except BrokenPipeError:  # as into `head`
+        return 1
     except (OSError, ValueError, RuntimeError) as error:
         print(f"retina {argv[0]}: {error}", file=sys.stderr)
         return 1

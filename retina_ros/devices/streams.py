@@ -80,7 +80,7 @@ class Stream:
             self.close()
             raise DeviceError(f"the stream of {self._address} has no video")
         video = self._container.streams.video[0]
-        video.thread_type = "SLICE"  # frame threads would each hold a frame back
+        video.codec_context.thread_type = "SLICE"  # frame threads would each hold a frame back
         self._packets = self._container.demux(video)
 
     def read(self) -> NDArray[np.uint8] | None:

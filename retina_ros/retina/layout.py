@@ -125,7 +125,7 @@ class Layout:
         try:
             return cls._read(file)
         except Exception as error:  # NumPy passes on whatever its parsers raise
-            raise ValueError(f"{name} is not a usable retina file: {error}") from error
+            raise ValueError(f"{name} is not a usable retina file: {str(error)[:200]}") from error
 
     @classmethod
     def _read(cls, content: BinaryIO) -> Layout:

@@ -4,6 +4,13 @@ project(retina_ros LANGUAGES NONE)
 
 install(DIRECTORY config launch urdf DESTINATION share/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)
 
+# Fast DDS 3 has other names for three of the profile's elements.
+file(READ config/two_hosts.xml profile)
+string(REPLACE heartbeatPeriod heartbeat_period profile "${profile}")
+string(REPLACE ResponseDelay _response_delay profile "${profile}")
+file(WRITE ${PROJECT_BINARY_DIR}/two_hosts_fastdds3.xml "${profile}")
+install(FILES ${PROJECT_BINARY_DIR}/two_hosts_fastdds3.xml DESTINATION share/${PROJECT_NAME}/config)
+
 include(cmake/ros_wheels.cmake)
 if(SKBUILD AND NOT ROS_WHEELS AND NOT AMENT_PACKAGE_IMPORTS)
   message(STATUS "No ROS 2 here: installing the library without its messages")

@@ -24,7 +24,6 @@ from retina_ros.benchmark import inputs, timing
 from retina_ros.devices.poses import Pose
 from retina_ros.nodes import environment
 from retina_ros.retina.records import Header, Pinhole
-from retina_ros.share import share_directory
 from retina_ros.sim.world import World, ball_angles, load_scene
 
 SIZE, FPS, SECONDS = (1920, 1080), 30, 15
@@ -101,7 +100,7 @@ def trial(profile: str, log: Path, stack: contextlib.ExitStack) -> dict:
         (file := log.with_name(f"{host}.xml")).write_text(
             profile.replace("<builtin>", f"<builtin>{UNICAST.format(HOSTS[peer])}")
         )
-        variables = {**os.environ, "FASTRTPS_DEFAULT_PROFILES_FILE": str(file)}
+        variables = {**os.environ, environment.two_hosts_profile()[0]: str(file)}
         # Each has its own /dev/shm, so that nothing passes but by the link.
         apart = 'mount -t tmpfs tmpfs /dev/shm && exec "$@"'
         command = ["ip", "netns", "exec", host, "sh", "-c", apart, "sh", sys.executable, *arguments]
@@ -181,7 +180,7 @@ def main() -> dict:
             run(f"ip -n {host} link set lo up")
         time.sleep(2)  # Fast DDS uses only the links that are up when it starts
         log, results = Path(stack.enter_context(tempfile.TemporaryDirectory()), "log"), {}
-        ours = (share_directory() / "config" / "two_hosts.xml").read_text()
+        ours = environment.two_hosts_profile()[1].read_text()
         for name, profile in {"default": DEFAULT, "two_hosts.xml": ours}.items():
             with contextlib.ExitStack() as processes:
                 results[name] = trial(profile, log, processes)

@@ -30,7 +30,7 @@ sys.exit(main(sys.argv[2:]))
 def test_the_doctor_finds_this_installation_sound(retina):
     report = retina("doctor")
     assert "FAIL" not in report
-    assert all(word in report for word in ("numba", "CPUExecutionProvider", "two_hosts.xml"))
+    assert all(word in report for word in ("numba", "CPUExecutionProvider", "two_hosts"))
 
 
 @pytest.mark.parametrize(

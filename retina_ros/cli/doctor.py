@@ -14,7 +14,6 @@ from collections.abc import Callable, Iterator
 
 from retina_ros.extras import EXTRAS, remedy
 from retina_ros.nodes import environment
-from retina_ros.share import share_directory
 
 _LIBRARIES = (
     *("numpy", "scipy", "numba", "cv2", "onnxruntime", "PIL", "matplotlib", "yaml", "tqdm"),
@@ -92,8 +91,7 @@ def _transport() -> Iterator[Finding]:
         yield "note", f"Our profile for large frames is left out: {reason}"
     else:
         yield "ok", f"Large frames use {environment.TRANSPORT_PROFILE}"
-    profile = share_directory() / "config" / "two_hosts.xml"
-    yield "ok", f"Across a network, set FASTRTPS_DEFAULT_PROFILES_FILE={profile}"
+    yield "ok", "Across a network, set {}={}".format(*environment.two_hosts_profile())
 
 
 def _kernels() -> Iterator[Finding]:

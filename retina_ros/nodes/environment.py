@@ -6,7 +6,10 @@ import importlib.util
 import os
 import secrets
 import shutil
+import sys
 from pathlib import Path
+
+from retina_ros.share import share_directory
 
 TRANSPORT_PROFILE = Path(__file__).with_name("large_frames.xml")
 
@@ -36,6 +39,14 @@ def this_machine() -> dict[str, str]:
         "ROS_DISCOVERY_SERVER": "",
         **({"ROS_LOCALHOST_ONLY": "1"} if os.environ.get("ROS_DISTRO") == "humble" else {}),
     }
+
+
+def two_hosts_profile() -> tuple[str, Path]:
+    """Return the variable and the file that set up a lossy network, for this ROS's Fast DDS."""
+    prefixes = [sys.prefix, *os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep)]
+    third = any(any(Path(prefix, "lib").glob("libfastdds.so*")) for prefix in prefixes)
+    name = "two_hosts_fastdds3.xml" if third else "two_hosts.xml"
+    return _PROFILE_VARIABLES[third], share_directory() / "config" / name
 
 
 def why_not_large_frames() -> str:

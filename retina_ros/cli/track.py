@@ -12,7 +12,7 @@ from tqdm import tqdm
 
 from retina_ros.cli.files import check_output, write_output
 from retina_ros.devices import photos
-from retina_ros.devices.sources import frames, open_source
+from retina_ros.devices.sources import ahead, frames, open_source
 from retina_ros.pipeline import Pipeline
 from retina_ros.retina.kernels import BACKENDS
 from retina_ros.retina.records import DEFAULT_FOV_DEG, Frame, Header, Pinhole
@@ -50,7 +50,8 @@ def run(arguments: argparse.Namespace) -> None:
     pictures = photos.find(arguments.video) if arguments.video.is_dir() else []
     check_output(arguments.out, [*map(Path, inputs), *pictures])
     chosen = _selection(arguments)
-    with contextlib.closing(open_source(arguments.video, _refuse)) as source:
+    with contextlib.ExitStack() as stack:
+        source = stack.enter_context(contextlib.closing(open_source(arguments.video, _refuse)))
         if source.live:
             raise ValueError(f"{arguments.video} is a device: `retina run` takes live cameras")
         tracker = Tracker(arguments.model, arguments.retina, follower=arguments.follower)
@@ -58,9 +59,8 @@ def run(arguments: argparse.Namespace) -> None:
         if chosen:
             pipeline.select(chosen)
         rows, found = [], 0
-        for index, pixels in enumerate(
-            tqdm(frames(source), unit="frame", disable=None, leave=False)
-        ):
+        decoded = stack.enter_context(contextlib.closing(ahead(frames(source))))
+        for index, pixels in enumerate(tqdm(decoded, unit="frame", disable=None, leave=False)):
             camera = Pinhole.from_fov(
                 pixels.shape[1], pixels.shape[0], math.radians(DEFAULT_FOV_DEG)
             )

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+import zstandard
 from mcap.writer import Writer
 
 from retina_ros.data.messages import GEOMETRY, Codec
@@ -95,6 +96,8 @@ class BagWriter:
         )
         self._file = self._parts[-1].path.open("xb")
         self._writer = Writer(self._file, chunk_size=2 << 20)
+        # On pictures this level is twice as fast, for 6% more bytes. MCAP has no option for it.
+        self._writer._Writer__zstd_compressor = zstandard.ZstdCompressor(1)  # type: ignore[attr-defined]
         self._writer.start("ros2")
         self._writer.add_metadata("retina_ros", {"version": str(FORMAT_VERSION)})
 

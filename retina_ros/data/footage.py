@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from retina_ros.data import glasses
 from retina_ros.data.bag import Bag, Warn, files_of
 from retina_ros.devices.lens import CameraInfo
-from retina_ros.devices.sources import Video, frames, open_source
+from retina_ros.devices.sources import Video, ahead, frames, open_source
 from retina_ros.retina.records import DEFAULT_FOV_DEG, Frame, Header, Pinhole
 
 _START = 1.0  # s, of footage with no clock. A stamp of zero would mean "now"
@@ -35,7 +35,7 @@ def shots(
     path: Path, warn: Warn, topic: str = "", fov_deg: float = DEFAULT_FOV_DEG
 ) -> Iterator[Shot]:
     """Give the frames. `fov_deg` describes a camera that does not describe itself."""
-    for frame, known, gaze in _frames(path, warn, topic):
+    for frame, known, gaze in ahead(_frames(path, warn, topic)):
         height, width = frame.pixels.shape[:2]
         if known and known.fits(width, height):
             yield Shot(frame, known.resized(width, height), gaze)
@@ -45,7 +45,7 @@ def shots(
 
 def _frames(
     path: Path, warn: Warn, topic: str
-) -> Iterator[tuple[Frame, Pinhole | None, glasses.Point | None]]:
+) -> Generator[tuple[Frame, Pinhole | None, glasses.Point | None], None, None]:
     if is_bag(path):
         bag, known = Bag(path, warn), None
         for _, time, value in bag.values(bag.camera_topics(topic)):

@@ -6,9 +6,11 @@ import contextlib
 import itertools
 import math
 import stat
+from collections import deque
 from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 import cv2
 import numpy as np
@@ -19,8 +21,10 @@ from retina_ros.devices import photos
 DEFAULT_FPS = 30.0
 
 _KEPT_FRAMES, _KEPT_BYTES = 16, 100_000_000
+_AHEAD = 2
 
 Pixels = NDArray[np.uint8]
+_Item = TypeVar("_Item")
 
 
 class Source(Protocol):
@@ -115,6 +119,18 @@ class V4l2(_Capture):
         self._capture.set(cv2.CAP_PROP_FRAME_HEIGHT, size[1])
         self._capture.set(cv2.CAP_PROP_FPS, fps)
         self.fps = fps
+
+
+def ahead(items: Generator[_Item, None, None]) -> Generator[_Item, None, None]:
+    """Give a generator's items, while another thread decodes the next few."""
+    with ThreadPoolExecutor(1) as thread:
+        coming = deque(thread.submit(next, items, None) for _ in range(_AHEAD))
+        try:
+            while (item := coming.popleft().result()) is not None:
+                coming.append(thread.submit(next, items, None))
+                yield item
+        finally:
+            thread.submit(items.close)
 
 
 def frames(source: Source) -> Generator[Pixels, None, None]:

@@ -77,7 +77,7 @@ class Filter:
         if balanced:  # each weight gives up a share in proportion to its size
             sizes = np.abs(weights)
             weights -= sizes * totals(weights) / (totals(sizes) + 1e-20)
-            weights *= (halves := totals(np.abs(weights)) / 2) > 1e-6 * totals(sizes)
+            weights *= (halves := totals(np.abs(weights)) / 2) > 1e-3 * totals(sizes)
             weights /= halves + 1e-20
         table = GatherTable.sums(outputs, nodes, weights, len(layout))
         self._gather = retina.backend.gatherer(table)
@@ -91,7 +91,7 @@ class Filter:
 
 
 class Gabor:
-    """Pairs of even and odd Gabor filters, `wavelength` spacings long.
+    """Pairs of even and odd Gabor filters, `wavelength` spacings long, and cut off near two sigmas.
 
     `angles` are those of the stripes that each pair likes, from the x axis towards the y axis.
     """
@@ -109,10 +109,11 @@ class Gabor:
 
         def kernel(x: Any, y: Any) -> Any:
             phases = np.column_stack([x, y]) @ waves.astype(np.float32)
-            envelope = np.exp((x**2 + y**2) * (-0.5 / (0.35 * wavelength) ** 2))
+            envelope = np.exp((x**2 + y**2) * (-0.5 / (0.3 * wavelength) ** 2))
             return np.hstack([np.cos(phases), np.sin(phases)]) * envelope[:, None]
 
-        self.filter = Filter(retina, kernel, math.ceil(0.7 * wavelength), balanced=True)
+        self.filter = Filter(retina, kernel, math.ceil(wavelength / 2), balanced=True)
+        self._pairs = np.tile(np.eye(orientations, dtype=np.float32), (2, 1))
 
     def energy(self, vector: Any) -> Any:
         """Return the contrast at each orientation, float32 N×K, in a grey or BGR imagevector."""
@@ -121,9 +122,9 @@ class Gabor:
             vector = vector[:, :3].astype(np.float32) @ self.retina.backend.beside(
                 vector, _BGR_TO_GREY
             )
-        squares, count = self.filter.apply(vector[:, :1])[..., 0], len(self.angles)
+        squares = self.filter.apply(vector[:, :1])[..., 0]
         squares *= squares
-        return np.sqrt(squares[:, :count] + squares[:, count:])
+        return np.sqrt(squares @ self.retina.backend.beside(vector, self._pairs))
 
 
 def _weights(kernel: Kernel, offsets: Any) -> NDArray[np.float32]:

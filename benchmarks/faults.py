@@ -148,8 +148,8 @@ def page(graph: Graph, folder: Path, _: float) -> dict:
         results["and eight stalled"] = loop.measure(8)
     leave.set()
     browser.join()
-    medians = [row["median_ms"] for row in results.values()]
-    return {**results, "passed": max(medians) <= DRIFT * medians[0]}
+    medians, tails = ([row[key] for row in results.values()] for key in ("median_ms", "p99_ms"))
+    return {**results, "passed": max(medians) <= DRIFT * medians[0] and max(tails) < 33}
 
 
 def soak(graph: Graph, folder: Path, minutes: float) -> dict:

@@ -2,7 +2,7 @@
 
     python benchmarks/rtsp.py > benchmarks/results/rtsp.json
 
-It needs `mediamtx` 1.17 on the path. The simulated camera has no video delay, so all that
+It needs `mediamtx` on the path. The simulated camera has no video delay, so all that
 `retina calibrate` measures is added by encoding, serving and decoding.
 """
 

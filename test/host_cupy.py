@@ -66,9 +66,6 @@ class DeviceArray(NDArrayOperatorsMixin):
     def astype(self, dtype):
         return DeviceArray(self.memory.astype(dtype))
 
-    def repeat(self, count, axis):
-        return DeviceArray(self.memory.repeat(count, axis))
-
     def view(self, dtype):
         return DeviceArray(self.memory.view(dtype))
 

@@ -61,7 +61,7 @@ class Server(socketserver.ThreadingTCPServer):
     """
 
     daemon_threads = allow_reuse_address = True
-    block_on_close = False
+    block_on_close, request_queue_size = False, _MOST_CONNECTIONS
 
     def __init__(self, address: str, port: int, token: str, look: Look, act: Act) -> None:
         if (token or not is_loopback(address)) and not (

@@ -1,4 +1,4 @@
-"""Draws docs/performance.png from benchmarks/results/library.json. It needs matplotlib."""
+"""Draws docs/pictures/performance.png from benchmarks/results/library.json."""
 
 import json
 from pathlib import Path
@@ -34,4 +34,4 @@ for title, rows in results.items():
 scaling.set(ylabel="ms", xlabel="Frame", title="Sampling and cortex, one thread")
 scaling.tick_params("x", labelrotation=20)
 scaling.legend(loc="center left", bbox_to_anchor=(1, 0.5), reverse=True)
-figure.savefig(ROOT / "docs/performance.png", dpi=90)
+figure.savefig(ROOT / "docs/pictures/performance.png", dpi=90)

@@ -7,6 +7,11 @@ EXTRAS = {"train": ("torch", "onnx", "safetensors", "huggingface_hub"), "cuda": 
 _PACKAGES = {"cv2": "opencv-python-headless", "PIL": "pillow", "yaml": "pyyaml"}
 
 
+def explain(error: ModuleNotFoundError) -> str:
+    """Say what is missing, and how to install it."""
+    return f"{error}: {remedy(error.name or '')}"
+
+
 def remedy(module: str) -> str:
     """Return the command that installs a module."""
     module = module.partition(".")[0]

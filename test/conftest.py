@@ -18,6 +18,7 @@ LIVE = (
     "cli",
     "docs",
     "graph",
+    "install",
     "launch",
     "network_loop",
     "onvif",

@@ -49,6 +49,20 @@ def test_what_is_missing_names_its_install_command(tmp_path, arguments, command)
     assert "Traceback" not in result.stderr
 
 
+def test_the_demo_needs_no_library_for_bags(tmp_path):
+    words = [
+        sys.executable,
+        "-c",
+        WITHOUT,
+        "mcap",
+        "demo",
+        "--seconds=0.2",
+        "--size=320x240",
+        "--video=",
+    ]
+    assert "led to a command" in subprocess.check_output(words, text=True, cwd=tmp_path)
+
+
 def test_the_urdf_looks_where_our_angles_do(rng):
     head = pytest.importorskip("yourdfpy").URDF.load(share_directory() / "urdf" / "head.urdf")
     for pan, tilt in rng.uniform(-1.5, 1.5, (5, 2)):

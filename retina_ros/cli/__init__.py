@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 
 from retina_ros.cli import runtime
-from retina_ros.extras import remedy
+from retina_ros.extras import explain
 
 VERBS = {
     "demo": "follow an orange ball with a simulated pan-tilt camera",
@@ -57,7 +57,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         )
         module.run(parser.parse_args(argv[:split], argparse.Namespace(ros_args=argv[split:])))
     except ModuleNotFoundError as error:
-        print(f"retina {argv[0]}: {error}: {remedy(error.name or '')}", file=sys.stderr)
+        print(f"retina {argv[0]}: {explain(error)}", file=sys.stderr)
         return 1
     except BrokenPipeError:  # as into `head`
         return 1

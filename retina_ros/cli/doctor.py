@@ -12,7 +12,7 @@ import sys
 import textwrap
 from collections.abc import Callable, Iterator
 
-from retina_ros.extras import EXTRAS, remedy
+from retina_ros.extras import EXTRAS, explain, remedy
 from retina_ros.nodes import environment
 
 _LIBRARIES = (
@@ -25,7 +25,7 @@ Finding = tuple[str, str]  # "ok"; "note" for what only some users need; or "FAI
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Describe the verb."""
-    parser.epilog = "It starts no node, and sends nothing. It fails if the demo could not run."
+    parser.epilog = "It starts no node, and sends nothing. It fails if a requirement is unmet."
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -44,13 +44,10 @@ def run(arguments: argparse.Namespace) -> None:
 def _findings(check: Callable[[], Iterator[Finding]]) -> Iterator[Finding]:
     try:
         yield from check()
+    except ModuleNotFoundError as error:
+        yield "FAIL", explain(error)
     except Exception as error:  # a broken installation may raise anything
-        yield "FAIL", _explain(error)
-
-
-def _explain(error: Exception) -> str:
-    name = error.name if isinstance(error, ModuleNotFoundError) else ""
-    return f"{error}: {remedy(name)}" if name else f"{type(error).__name__}: {error}"
+        yield "FAIL", f"{type(error).__name__}: {error}"
 
 
 def _libraries() -> Iterator[Finding]:
@@ -62,7 +59,7 @@ def _libraries() -> Iterator[Finding]:
                 f"{name} {getattr(importlib.import_module(name), '__version__', '')}".strip()
             )
         except ModuleNotFoundError as error:
-            yield "FAIL", _explain(error)
+            yield "FAIL", explain(error)
         except Exception as error:
             yield "FAIL", f"{name} does not load ({error}). Was it built for another NumPy?"
     yield "ok", ", ".join(found)

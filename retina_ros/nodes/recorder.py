@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -13,6 +14,7 @@ from std_msgs.msg import String
 from std_srvs.srv import SetBool
 
 from retina_ros.data import messages
+from retina_ros.extras import explain
 from retina_ros.nodes.base import LATCHED, BaseNode
 from retina_ros.nodes.bus import Input
 from retina_ros.nodes.frame_input import FrameInput
@@ -40,11 +42,12 @@ class RecorderNode(BaseNode):
 
     def start(self) -> None:
         """Begin a bag, if one is named."""
-        from retina_ros.data import bag_writer, types  # as in the player
+        # Or the first bag would hold up the loop. An idle recorder can do without these libraries.
+        with contextlib.suppress(ModuleNotFoundError):
+            from retina_ros.data import bag_writer
 
-        types.definition_of(messages.IMAGE.type_name)  # or the first bag would hold up the loop
-        self._new_recording = bag_writer.Recording
-        self._recording: bag_writer.Recording | None = None
+            bag_writer.definition_of(messages.IMAGE.type_name)  # type: ignore[attr-defined]
+        self._recording: Any = None
         self._inputs: list[Input | FrameInput] = []
         self._closer = ThreadPoolExecutor(1)
         self._closing: list[Future[None]] = []
@@ -73,13 +76,17 @@ class RecorderNode(BaseNode):
             response.success = True
         except OSError as error:
             response.message = str(error)
+        except ModuleNotFoundError as error:
+            response.message = explain(error)
         return response
 
     def _begin(self, path: Path) -> Path:
+        from retina_ros.data.bag_writer import Recording
+
         if self._recording:
             return self._recording.bag.path
         content = self.settings.content
-        self._recording = self._new_recording(path, _BACKLOG[content])
+        self._recording = Recording(path, _BACKLOG[content])
         for name, codec in messages.TOPICS.items():
             keep = functools.partial(
                 self._keep, f"{self.get_namespace().rstrip('/')}/{name}", codec
@@ -116,7 +123,6 @@ class RecorderNode(BaseNode):
         return recording.bag.path
 
     def _keep(self, topic: str, codec: messages.Codec, value: Any) -> None:
-        assert self._recording
         # Simulated time may not have come yet.
         now = self.get_clock().now().nanoseconds or max(value.header.nanoseconds, 0)
         self._recording.put(topic, codec, value, now, wait=False)

@@ -55,6 +55,8 @@ class ViewerNode(BaseNode):
         self._callers = {name: self.create_client(kind, name) for name, kind in kinds.items()}
         self._wake = self.create_guard_condition(self._follow_demand)
         token = read_secret(TOKEN_VARIABLE, settings.token_file, "token")
+        if settings.token_file and not token:
+            raise ValueError(f"{settings.token_file} holds no token")
         self.server = Server(
             settings.page_address, settings.page_port, token, self._look, self._act
         )

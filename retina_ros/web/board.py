@@ -30,6 +30,7 @@ _PLOT, _PATH = 10.0, 3.0  # s of history in a plot, and in the scan path
 _FINEST = 0.02  # s between the points of either
 _FRESH = 1.0  # s after which a topic counts as silent
 _REDRAW = 0.03  # s for which every browser gets the same answer
+_LONGEST_WAIT = 0.05  # s for the gap between two frames, in which drawing delays neither
 _WIDEST, _QUALITY = 960, 80  # of a JPEG picture
 _FOVEA = 0.1  # of the radius, where the shipped 50k retina is evenly dense
 _LOOKS = 4000  # frames that a box may have been drawn on
@@ -63,7 +64,7 @@ class Board:
         self._series: dict[str, deque[tuple[float, ...]]] = {
             name: deque(maxlen=round(_PLOT / _FINEST)) for name in ("error", "latency", "path")
         }
-        self._drawing = threading.Lock()
+        self._drawing, self._lull = threading.Lock(), threading.Event()
         self._drawn: dict[str, tuple[float, bytes]] = {}
 
     def pin(self, name: str, value: Any) -> None:
@@ -74,6 +75,7 @@ class Board:
         """Keep a few, so that one can be shown with what was found in it."""
         self._frames.append(frame)
         self.pin("camera", frame)
+        self._lull.set()  # in one process, the loop has answered the frame by now
 
     def on_vector(self, vector: ImageVector) -> None:
         """Note where the retina was."""
@@ -100,7 +102,10 @@ class Board:
     def state(self, panel: str) -> bytes:
         """Return everything as JSON, with the picture of one of PANELS."""
         with self._drawing:
-            if (now := time.monotonic()) - self._drawn.get(panel, (-math.inf,))[0] > _REDRAW:
+            if time.monotonic() - self._drawn.get(panel, (-math.inf,))[0] > _REDRAW:
+                self._lull.clear()
+                self._lull.wait(_LONGEST_WAIT)
+                now = time.monotonic()
                 self._drawn[panel] = now, json.dumps(self._describe(panel, now)).encode()
             return self._drawn[panel][1]
 

@@ -108,10 +108,14 @@ class Graph:
 
 
 def guardian_waits(process):
-    """Whether a node's one child has started up, and sleeps on its pipe."""
+    """Whether a node's one child has started up, and sleeps."""
     pid = process.child.pid
     (child,) = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
-    return "pipe" in Path(f"/proc/{child}/wchan").read_text()
+    for _ in range(20):
+        if Path(f"/proc/{child}/stat").read_text().rpartition(")")[2].split()[0] != "S":
+            return False
+        time.sleep(0.003)
+    return True
 
 
 def image_message(bgr, encoding="bgr8", padding=0, big_endian=False):

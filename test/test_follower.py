@@ -173,7 +173,7 @@ def test_a_box_drawn_on_an_earlier_frame_is_caught_up_with(tracker, large):
         see(index)
     with pytest.raises(ValueError, match="no frame of the last 5 s"):
         tracker.select(Box(212, 240, 40, 40), 0.5)
-    tracker.select(Box(212, 240, 40, 40), 1 + 2 / 30)
+    tracker.select(Box(212, 240, 40, 40), 1.01 + 2 / 30)
     targets = [see(index) for index in range(30, 36)]
     assert [target.found for target in targets] == [False] * 2 + [True] * 4
     assert math.dist(targets[-1].box[:2], (410, 240)) < 3

@@ -143,6 +143,8 @@ def test_every_stop_case(graph, tmp_path, monkeypatch, ending):
         if ending == "SIGKILL":  # VISCA has no timeout, so this is the guardian's work
             graph.wait(lambda: camera.moving, feed)
             graph.wait(lambda: guardian_waits(node), feed)
+            stops_in_time(graph, camera, lambda: node.child.send_signal(signal.SIGSTOP), feed)
+            node.child.send_signal(signal.SIGCONT)
         if ending == "exception":
             stops_in_time(graph, camera, (tmp_path / "raise").touch, feed)
         else:

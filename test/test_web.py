@@ -96,4 +96,6 @@ def test_a_box_on_an_old_picture_is_placed_where_the_tracker_can_use_it(large):
     assert (far.x, stamp) == (pytest.approx(turned), 0)
     with pytest.raises(ValueError, match="too old"):
         board.place(near, 5)
+    board.on_vector(ImageVector(Header.at(1), large.id, 1, (640, 480), camera, np.zeros((1, 3))))
+    assert board.place(Box(1100, 480), 10**9)[0].x == pytest.approx(1100)  # a bag's second lap
     assert json.loads(board.state("saliency"))["view"]["fixation"] == [640, 480]

@@ -48,6 +48,11 @@ class Driver:
         self._clock, self._clock_moved = math.nan, math.inf
         self._stalled, self._turned, self._way_home = False, 0.0, STILL
 
+    @property
+    def turning(self) -> bool:
+        """Whether the head has been asked to turn."""
+        return self._rates != STILL
+
     def command(self, command: Command, now: float, steady: float, jog: bool = False) -> None:
         """Obey a command, or raise ValueError. A zero stamp means now. A jog goes first."""
         rates, timeout = (command.pan_velocity, command.tilt_velocity), self._limits.timeout

@@ -30,14 +30,15 @@ def stand_by(protocol: str, host: str, port: int, login: Login) -> Iterator[Call
         deadline = time.monotonic() + _PERSISTENCE
         while time.monotonic() < deadline:
             try:
-                link.connect()
-                return link.stop()
+                with contextlib.closing(link):
+                    link.connect()
+                    return link.stop()
             except DeviceError as error:
                 time.sleep(min(retry_after(error), _PERSISTENCE))
         raise SystemExit(f"{link.address} did not confirm the stop, and may still be turning")
 
-    with contextlib.closing(open_link(protocol, host, port, login)) as link:
-        yield stop
+    link = open_link(protocol, host, port, login)
+    yield stop
 
 
 def network_video(source: str, host: str, port: int, login: Login) -> tuple[str, Opener] | None:

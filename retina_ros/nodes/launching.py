@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import inspect
 import posixpath
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from launch import LaunchDescription
@@ -57,7 +59,11 @@ def describe(
 
     def begin(context: Any) -> list[Any]:
         # `ros2 launch` passes over a misspelt limit. A file that includes ours has its own names.
-        if sys.argv[1:2] == ["launch"] and "retina_ros" in sys.argv:
+        named = {
+            Path(word).resolve() for word in sys.argv if word.endswith(".py") and ":=" not in word
+        }
+        direct = "retina_ros" in sys.argv or Path(inspect.getfile(start)).resolve() in named
+        if sys.argv[1:2] == ["launch"] and direct:
             known = [argument.name for argument in declared]
             for name in (word.partition(":=")[0] for word in context.argv):
                 if name not in known and not name.startswith("launch-prefix"):

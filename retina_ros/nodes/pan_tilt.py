@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import threading
 import time
 from typing import Any
@@ -25,6 +26,7 @@ _LIMITS = Limits()
 _ANGLE = (-1000, 1000)
 _WATCH = 0.05  # s between the watchdog's looks
 _TELL = 0.1  # s between states
+_STOPPING = 1.0  # s for which a stop may still be on its way
 _GRACE = 1.0  # s that a problem must last to be logged; most vanish as things start up
 
 
@@ -81,6 +83,7 @@ class PanTiltNode(BaseNode):
         self._driver.enabled = settings.enabled
         self._lock, self._stopping = threading.Lock(), threading.Event()
         self._told, self._problem, self._since, self._logged = 0.0, "", 0.0, "starting"
+        self._turned = -math.inf
         self._poses = self.output("pan_tilt/joint_states", messages.POSE)
         self._states = self.output("pan_tilt/state", messages.CONDITION)
         self.input("pan_tilt/command", messages.COMMAND, self._on_command)
@@ -127,6 +130,7 @@ class PanTiltNode(BaseNode):
     def _on_command(self, command: Command, jog: bool = False) -> None:
         with self._lock:
             self._driver.command(command, self.stamp().time, time.monotonic(), jog)
+            self._reassure()
 
     def _on_enable(self, request: Any, response: Any) -> Any:
         self._driver.enabled = request.data
@@ -145,12 +149,18 @@ class PanTiltNode(BaseNode):
 
     def _watch(self) -> None:
         with self._lock:
-            if not self._stopping.is_set() and self._driver.watch(
-                self.stamp().time, time.monotonic()
-            ):
+            if self._stopping.is_set():
+                return
+            self._reassure()
+            if self._driver.watch(self.stamp().time, time.monotonic()):
                 self.complain(
                     "stale", f"no command for {self.settings.timeout} s: stopped the head"
                 )
+
+    def _reassure(self) -> None:
+        self._turned = time.monotonic() if self._driver.turning else self._turned
+        if self.guardian:
+            self.guardian.reassure(time.monotonic() - self._turned < _STOPPING)
 
     def _keep_watch(self) -> None:
         while not self._stopping.wait(_WATCH):

@@ -12,9 +12,11 @@ from pathlib import Path
 from typing import Any
 
 import rclpy
+from rclpy.client import Client
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.guard_condition import GuardCondition
 from rclpy.parameter import Parameter
+from rclpy.service import Service
 from rclpy.signals import SignalHandlerOptions
 from rclpy.subscription import Subscription
 from rclpy.timer import Timer
@@ -26,7 +28,7 @@ from retina_ros.nodes.base import BaseNode
 from retina_ros.nodes.bus import Bus, message_class
 
 _SETTLE, _LONGEST_EXIT = 0.1, 3  # s
-_CHORES = 0.05  # s between looks at services and events. Signals are also noticed this often
+_CHORES = 0.05  # s between looks at the rest. Signals are also noticed this often
 # The head starts first, to be stopped. Other readers follow the tracker, to be handed
 # imagevectors after it. Sources start last, so that no frame waits.
 _START = {
@@ -41,7 +43,7 @@ _START = {
 
 
 class _Executor(SingleThreadedExecutor):  # type: ignore[misc]
-    """Leaves services and events out of most waits.
+    """Leaves events and rclpy's own services out of most waits.
 
     rclpy builds its wait set anew, in Python, twice for every callback, and five nodes bring
     about 90 of these rarely used entities. Its EventsExecutor is still experimental.
@@ -50,7 +52,9 @@ class _Executor(SingleThreadedExecutor):  # type: ignore[misc]
     chores_due = False
 
     def can_execute(self, entity: Any) -> bool:
-        hot = type(entity) in (Subscription, Timer, GuardCondition)
+        hot = type(entity) in (Subscription, Timer, GuardCondition, Client) or (
+            type(entity) is Service and entity.srv_name.startswith("~")  # ours, which stop the head
+        )
         return hot != self.chores_due and super().can_execute(entity)
 
     def step(self) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import time
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -50,8 +50,9 @@ class RecorderNode(BaseNode):
         self._recording: Any = None
         self._inputs: list[Input | FrameInput] = []
         self._closer = ThreadPoolExecutor(1)
-        self._closing: list[Future[None]] = []
         self._bags = self.create_publisher(String, "~/bag", QoSProfile(**LATCHED))
+        self._problems = self.create_publisher(String, "~/problem", QoSProfile(**LATCHED))
+        self._failures: list[str] = []
         self.create_service(SetBool, "~/record", self._on_record)
         self.every(1.0, self._check)
         if self.settings.record:
@@ -60,15 +61,16 @@ class RecorderNode(BaseNode):
     def stop(self) -> None:
         """Finish the bag, and raise if it lacks anything."""
         self._finish()
-        for closing in self._closing:
-            closing.result()
+        self._closer.shutdown()
+        if self._failures:
+            raise OSError("; ".join(self._failures))
 
     def _on_record(self, request: Any, response: Any) -> Any:
         try:
             if not request.data:
                 path = self._finish()
                 self._bags.publish(String())
-                response.message = f"the bag is {path}" if path else "nothing was being recorded"
+                response.message = f"finishing {path}" if path else "nothing was being recorded"
             else:
                 folder = Path(self.settings.record).expanduser().parent
                 path = folder / time.strftime("retina_%Y%m%d_%H%M%S")
@@ -103,6 +105,7 @@ class RecorderNode(BaseNode):
             elif wanted:
                 self._inputs.append(Input(self, name, codec, keep).open(qos))
         self._bags.publish(String(data=str(path)))
+        self._problems.publish(String())
         self.get_logger().info(f"recording to {path}")
         return path
 
@@ -115,11 +118,15 @@ class RecorderNode(BaseNode):
             return None
 
         def close() -> None:
-            recording.close()
+            try:
+                recording.close()
+            except OSError as error:
+                self._failures.append(str(error))
+                self._tell(str(error))
             if not (path := recording.bag.path).exists():
-                self.get_logger().warning(f"nothing came to record, so there is no {path}")
+                self._tell(f"nothing came to record, so there is no {path}")
 
-        self._closing.append(self._closer.submit(close))
+        self._closer.submit(close)
         return recording.bag.path
 
     def _keep(self, topic: str, codec: messages.Codec, value: Any) -> None:
@@ -132,7 +139,8 @@ class RecorderNode(BaseNode):
             self._finish()
             self._bags.publish(String())
         elif self._recording and (dropped := self._recording.dropped):
-            self.complain("slow", f"the disk is too slow: {dropped} messages were not recorded")
-        for closing in self._closing:
-            if closing.done() and (error := closing.exception()):
-                self.complain(str(error), str(error))
+            self._tell(f"the disk is too slow: {dropped} messages were not recorded")
+
+    def _tell(self, problem: str) -> None:
+        self.complain(problem[:20], problem)
+        self._problems.publish(String(data=problem))

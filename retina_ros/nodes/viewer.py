@@ -82,7 +82,8 @@ class ViewerNode(BaseNode):
             self._panels[name] = self._open(f"{name}/image", messages.IMAGE, pin)
         if self._common and not wanted:
             self.destroy_timer(self._timer)
-            self.destroy_subscription(self._bags)
+            for subscription in self._texts:
+                self.destroy_subscription(subscription)
             while self._common:
                 self._common.pop().close()
             self._board = Board()
@@ -90,12 +91,15 @@ class ViewerNode(BaseNode):
     def _subscribe(self) -> None:
         board = self._board
         self._timer = self.every(0.5, self._follow_demand)
-        self._bags = self.create_subscription(
-            String,
-            "recorder/bag",
-            lambda bag: setattr(board, "bag", bag.data),
-            QoSProfile(**LATCHED),
-        )
+        self._texts = [
+            self.create_subscription(
+                String,
+                f"recorder/{name}",
+                lambda text, name=name: board.recorder.update({name: text.data}),
+                QoSProfile(**LATCHED),
+            )
+            for name in board.recorder
+        ]
         topics: dict[str, Any] = {
             "imagevector": board.on_vector,
             "target": board.on_target,

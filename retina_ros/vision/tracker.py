@@ -16,7 +16,8 @@ from retina_ros.vision.view import View
 
 RECALL = 5.0  # s for which imagevectors are kept, since it takes a while to draw a box on one
 
-_APART = 0.025  # s between those that are kept
+_APART = 0.012  # s, at least, between those that are kept
+_NEAR = 0.1  # s within which another stands in for one that was missed
 _HASTE = 10  # of them that are gone through with each new frame
 
 
@@ -44,10 +45,10 @@ class Tracker:
 
         It is in the frame stamped `time`, of the last RECALL seconds, or else in the next.
         """
-        since = [vector for vector in self._past if time and vector.header.time > time - _APART]
-        if time and not (since and since[0].header.time < time + _APART):
+        misses = [abs(vector.header.time - time) for vector in self._past]
+        if time and min(misses, default=RECALL) > _NEAR:
             raise ValueError(f"no frame of the last {RECALL:g} s has that stamp")
-        self._behind = deque(since)
+        self._behind = deque(list(self._past)[misses.index(min(misses)) :] if time else ())
         self._detector, self._choice = Detector(self.model), self._choice + 1
         self.follower = None if selection is None else Follower(self.follower_model, selection)
 

@@ -55,7 +55,7 @@ class Board:
     """The latest of everything. No method but `state` does more than store a reference."""
 
     def __init__(self) -> None:
-        self.poses, self.bag = PoseHistory(), ""
+        self.poses, self.recorder = PoseHistory(), {"bag": "", "problem": ""}
         self.layout: Layout | None = None
         self._latest: dict[str, tuple[float, Any]] = {}
         self._frames: deque[Frame] = deque(maxlen=3)
@@ -82,6 +82,8 @@ class Board:
         known = self.layout and self.layout.id == vector.retina_id
         radius = self.layout.radius * vector.scale if self.layout and known else 0.0
         pose = self.poses.at(vector.header.time)
+        if self._looks and vector.header.time < self._looks[-1].header.time:  # a bag has looped
+            self._looks = deque(maxlen=_LOOKS)
         self._looks.append(_Look(vector.header, vector.camera, vector.fixation, radius, pose))
         self.pin("look", self._looks[-1])
 
@@ -144,7 +146,7 @@ class Board:
         state = {
             "gaze": fresh["gaze"].state if "gaze" in fresh else "",
             "head": head and head.problem,
-            "bag": self.bag,
+            **self.recorder,
             "cortex": _jpeg(fresh.get("cortex")),
             "panel": _jpeg(fresh.get(panel)),
             **{
@@ -157,7 +159,7 @@ class Board:
         if "look" not in fresh:
             return {**state, "camera": _jpeg(fresh.get("camera"))}
         frames = {frame.header: frame for frame in list(self._frames)}
-        looks = [self._looks[-1 - back] for back in range(min(len(self._looks), 8))]
+        looks = list(self._looks)[:-9:-1] or [fresh["look"]]
         look = next((look for look in looks if look.header in frames), looks[0])
         target = next((t for t in list(self._targets) if t.header == look.header and t.found), None)
         sight = look.sight

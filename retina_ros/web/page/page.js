@@ -49,7 +49,8 @@ async function show(state) {
   toggle("stop", state.head === DISABLED, "Stop", "Resume");
   toggle("record", Boolean(state.bag), "Record", "End recording");
   const standing = [!state.view && "No imagevectors are coming", state.head, state.bag && `recording to ${state.bag}`];
-  $("message").textContent = performance.now() < said.until ? said.text : standing.filter(Boolean).join("; ");
+  const news = performance.now() < said.until ? [said.text] : standing;
+  $("message").textContent = [state.problem, ...news].filter(Boolean).join("; ");
 }
 
 function toggle(id, on, offLabel, onLabel) {
@@ -90,8 +91,11 @@ $("camera").onpointercancel = () => (drag = null);
 $("explore").onclick = () => act("explore");
 $("release").onclick = () => act("release");
 $("record").onclick = () => act($("record").classList.contains("on") ? "finish" : "record");
-// The second click of a hurried double click must not undo the first.
-$("stop").onclick = (event) => act($("stop").classList.contains("on") && event.detail < 2 ? "resume" : "stop");
+// Neither the second half of a hurried double click, nor a key after it, may undo a stop.
+$("stop").onclick = (event) => {
+  act($("stop").classList.contains("on") && event.detail < 2 ? "resume" : "stop");
+  $("stop").blur();
+};
 addEventListener("keydown", (event) => event.key === "Escape" && act("stop"));
 $("login").onsubmit = (event) => {
   event.preventDefault();

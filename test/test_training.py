@@ -142,3 +142,15 @@ def test_the_colour_centroid_labels_a_bag_for_the_tracker(retina, tmp_path):
     )
     retina("train", "tracker", "bag", "--colour", "blue", "--steps", 2, "--out", "m.onnx")
     assert Model("m.onnx", "tracker").cortex.retina.id == examples.retina.id
+
+
+def test_the_teacher_tells_an_orange_ball_from_a_wooden_wall(retina, tmp_path):
+    frame = np.full((240, 320, 3), 128, np.uint8)
+    frame[:, :125] = 45, 90, 140
+    draw_ball(frame, (190, 120), 10, Finish())
+    retina("convert", scenes.write_video(tmp_path / "v.mp4", [frame] * 12), "bag", "--retina", "4k")
+    examples = BagExamples([Bag(tmp_path / "bag", print)], Colour.parse("orange"), 0)
+    radii = [
+        example.radius * examples.retina.radius for example in (examples.make() for _ in range(20))
+    ]
+    assert max(radii) == pytest.approx(10, abs=3)

@@ -121,8 +121,12 @@ class _NanoTrack(_Rival):
         super().begin(gaze, frame, box, colour)
         corner = box.x - (box.width - 1) / 2, box.y - (box.height - 1) / 2
         self._tracker.init(frame.pixels, [round(value) for value in (*corner, *box[2:])])
+        self._given: Box | None = box
 
     def _track(self, frame: Frame, camera: Pinhole) -> Target:
+        if given := self._given:  # as is usual, it is not asked about the frame that it was shown
+            self._given = None
+            return _report(frame, camera, True, given)
         box = Box.from_corner(*self._tracker.update(frame.pixels)[1])
         score = self._tracker.getTrackingScore()
         return _report(frame, camera, score > _NANOTRACK_FOUND, box)

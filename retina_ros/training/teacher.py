@@ -20,6 +20,7 @@ from retina_ros.vision.colour import Colour
 _KEPT = 2000  # imagevectors, drawn evenly from the bags
 _FEWEST = 10  # of them with the target
 _SMALLEST = 0.01  # retina radii, of a target's radius
+_PURITIES = (0.84, 0.72, 0.6)
 _SCATTERED = 1.6  # times a disc's spread, past which the colour is not in one place
 
 
@@ -75,15 +76,22 @@ class BagExamples:
         return Example(finish(samples, "bgr8"), x, y, radius)
 
     def _label(self, samples: NDArray[np.uint8]) -> Example | None:
-        layout = self.retina.layout
-        chosen = self._colour.mask(self.retina.as_vector(samples)[None])[0] > 0
-        areas = (layout.spacings[chosen] / layout.radius) ** 2 * math.sqrt(3) / 2
-        if (radius := math.sqrt(areas.sum() / math.pi)) < _SMALLEST:
-            return Example(samples, 0, 0, 0)
-        places = layout.centres[chosen] / layout.radius
-        x, y = centre = np.average(places, 0, areas)
-        spread = math.sqrt(2 * np.average(((places - centre) ** 2).sum(axis=1), 0, areas))
-        return Example(samples, x, y, radius) if spread < _SCATTERED * radius else None
+        """Wood and warm light pass for orange. So start pure, and loosen while the patch holds."""
+        layout, nodes = self.retina.layout, self.retina.as_vector(samples)[None]
+        best: Example | None = None
+        for purity in _PURITIES:
+            chosen = self._colour.mask(nodes, purity)[0] > 0
+            areas = (layout.spacings[chosen] / layout.radius) ** 2 * math.sqrt(3) / 2
+            if (radius := math.sqrt(areas.sum() / math.pi)) < _SMALLEST:
+                continue
+            places = layout.centres[chosen] / layout.radius
+            x, y = centre = np.average(places, 0, areas)
+            spread = math.sqrt(2 * np.average(((places - centre) ** 2).sum(axis=1), 0, areas))
+            strayed = best and math.dist(centre, (best.x, best.y)) > 2 * best.radius
+            if spread >= _SCATTERED * radius or strayed:
+                return best
+            best = Example(samples, x, y, radius)
+        return best or Example(samples, 0, 0, 0)
 
 
 def _cover(picture: Any, centre: Any, radius: float, towards: float) -> None:

@@ -45,8 +45,11 @@ class Colour(NamedTuple):
             raise ValueError(f"'{text}' is not a colour: give #RRGGBB or one of {', '.join(NAMES)}")
         return cls(*bytes.fromhex(digits[-6:])[::-1])
 
-    def mask(self, image: NDArray[np.uint8]) -> Any:
-        """Return 255 where a BGR picture has about this colour, in light or in shade."""
+    def mask(self, image: NDArray[np.uint8], purity: float = 0.6) -> Any:
+        """Return 255 where a BGR picture has about this colour, in light or in shade.
+
+        `purity` is the least share of its saturation; a higher one also asks for more light.
+        """
         own = cv2.cvtColor(np.array([[self]], np.uint8), cv2.COLOR_BGR2HSV_FULL)
         hue, saturation, value = own[0, 0].tolist()
         levels: Any = cv2.cvtColor(image, cv2.COLOR_BGR2HSV_FULL)
@@ -56,7 +59,9 @@ class Colour(NamedTuple):
         reach = 22 if 55 < hue < 170 else 11  # greens and blues span more hues than the others
         levels[..., 0] += np.uint8((128 - hue) % 256)
         return cv2.inRange(
-            levels, (128 - reach, 0.6 * saturation, 0.35 * value), (128 + reach, 255, 255)
+            levels,
+            (128 - reach, purity * saturation, (purity - 0.25) * value),
+            (128 + reach, 255, 255),
         )
 
     def find(self, view: View) -> Box | None:

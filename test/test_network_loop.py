@@ -141,10 +141,15 @@ def test_every_stop_case(graph, tmp_path, monkeypatch, ending):
             stops_in_time(graph, camera, (tmp_path / "hang").touch, feed)
             (tmp_path / "hang").unlink()
         if ending == "SIGKILL":  # VISCA has no timeout, so this is the guardian's work
-            graph.wait(lambda: camera.moving, feed)
             graph.wait(lambda: guardian_waits(node), feed)
-            stops_in_time(graph, camera, lambda: node.child.send_signal(signal.SIGSTOP), feed)
-            node.child.send_signal(signal.SIGCONT)
+            graph.wait(lambda: camera.moving, feed, 0.002)
+            try:  # with no publishing, which can wait a second for a frozen reader, GIL in hand
+                frozen = time.monotonic()
+                node.child.send_signal(signal.SIGSTOP)
+                wait(lambda: not camera.moving)
+                assert time.monotonic() < frozen + 0.5
+            finally:
+                node.child.send_signal(signal.SIGCONT)
         if ending == "exception":
             stops_in_time(graph, camera, (tmp_path / "raise").touch, feed)
         else:

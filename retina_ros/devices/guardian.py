@@ -19,7 +19,7 @@ from typing import Any
 
 StandBy = Callable[..., AbstractContextManager[Callable[[], None]]]
 
-_SILENCE = 0.35  # s without a word, while the head turns
+_SILENCE = 0.3  # s without a word, while the head turns
 _LEAVING = 3  # s that it may take to go
 _TURNING, _STILL, _DISMISSED = b"t", b"s", b"."
 

@@ -34,7 +34,7 @@ def open_backend(name: str, threads: int) -> Backend:
     except Exception as error:  # CuPy has its own classes for the driver, runtime and compiler
         reason = " ".join(str(error).split())[:200]
         if isinstance(error, ModuleNotFoundError) and error.name == "cupy":
-            reason = "for CuPy, run `pip install '.[cuda]'` in retina_ros's source"
+            reason = "CuPy is not installed; `pip install '.[cuda]'` adds it"
         if name == "cuda":
             raise RuntimeError(f"the cuda back end needs a working NVIDIA GPU: {reason}") from error
         cpu.description += f" (no GPU: {reason})"

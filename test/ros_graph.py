@@ -1,6 +1,7 @@
 """Our nodes as real processes, and a plain rclpy node that talks to them over DDS."""
 
 import array
+import contextlib
 import os
 import signal
 import subprocess
@@ -108,11 +109,13 @@ class Graph:
 
 
 def guardian_waits(process):
-    """Whether a node's one child has started up, and sleeps."""
-    pid = process.child.pid
-    (child,) = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
-    for _ in range(20):
-        if Path(f"/proc/{child}/stat").read_text().rpartition(")")[2].split()[0] != "S":
+    """Whether a node has a child that has started up, and sleeps."""
+    for _ in range(10):
+        states = []
+        for path in Path("/proc").glob("[0-9]*/stat"):
+            with contextlib.suppress(OSError):
+                states.append(path.read_text().rpartition(")")[2].split()[:2])
+        if ["S", str(process.child.pid)] not in states:
             return False
         time.sleep(0.003)
     return True

@@ -68,7 +68,7 @@ class Parameter:
 
 def every_parameter() -> dict[str, Parameter]:
     """Return the parameters of all our nodes, by name."""
-    return {p.name: p for node in ALL_NODES for p in node_class(node).PARAMETERS[::-1]}
+    return {p.name: p for node in ALL_NODES for p in node_class(node).PARAMETERS}
 
 
 def refuse_name(owner: str, name: str, known: Iterable[str]) -> NoReturn:

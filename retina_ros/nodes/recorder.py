@@ -69,7 +69,6 @@ class RecorderNode(BaseNode):
         try:
             if not request.data:
                 path = self._finish()
-                self._bags.publish(String())
                 response.message = f"finishing {path}" if path else "nothing was being recorded"
             else:
                 folder = Path(self.settings.record).expanduser().parent
@@ -127,6 +126,7 @@ class RecorderNode(BaseNode):
                 self._tell(f"nothing came to record, so there is no {path}")
 
         self._closer.submit(close)
+        self._bags.publish(String())
         return recording.bag.path
 
     def _keep(self, topic: str, codec: messages.Codec, value: Any) -> None:
@@ -137,7 +137,6 @@ class RecorderNode(BaseNode):
     def _check(self) -> None:
         if self._recording and self._recording.error:
             self._finish()
-            self._bags.publish(String())
         elif self._recording and (dropped := self._recording.dropped):
             self._tell(f"the disk is too slow: {dropped} messages were not recorded")
 

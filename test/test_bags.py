@@ -2,6 +2,7 @@ import resource
 import shutil
 import signal
 import sqlite3
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -223,3 +224,19 @@ def test_a_full_disk_keeps_what_was_written_and_is_reported(tmp_path):
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
         signal.signal(signal.SIGXFSZ, handler)
     assert len(stamps(tmp_path / "b")) > (5_000_000 - (2 << 20)) // 12_800
+
+
+@pytest.mark.parametrize(
+    "topics",
+    [
+        ["/imagevector", "/opponent/imagevector"],
+        ["/opponent/imagevector", "/opponent/gabor/imagevector"],
+    ],
+)
+def test_the_plain_imagevectors_are_told_from_derived_ones(tmp_path, topics):
+    (vector,) = Bag(Path(__file__).with_name("released") / "bag", print).vectors()
+    bag = BagWriter(tmp_path / "b")
+    for topic in topics:
+        bag.write(topic, messages.IMAGE_VECTOR, vector, 1)
+    bag.close()
+    assert Bag(tmp_path / "b", print).vector_topic() == topics[0]

@@ -89,8 +89,13 @@ class Bag:
         return sorted(topic for topic, name in self.types.items() if name == codec.type_name)
 
     def vector_topics(self) -> list[str]:
-        """Return the topics of plain imagevectors."""
-        return [topic for topic in self.topics(messages.IMAGE_VECTOR) if not _derived(topic)]
+        """Return the topics of plain imagevectors. A rig's namespace may be called "opponent"."""
+        topics = self.topics(messages.IMAGE_VECTOR)
+        return [
+            topic
+            for topic in topics
+            if not (_derived(topic) and f"{topic.rsplit('/', 2)[0]}/imagevector" in topics)
+        ]
 
     def plays_vectors(self, choice: str = "") -> bool:
         """Say whether a topic, or with no choice the bag, has imagevectors rather than frames."""
